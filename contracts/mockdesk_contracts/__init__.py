@@ -1,0 +1,1 @@
+"""The wire models that every other Mockdesk package speaks."""

@@ -1,0 +1,155 @@
+"""A session's log: its scenario and its hash-chained events.
+
+Events stay plain dicts, so that what is hashed, stored and read back is one and the same value.
+"""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, NotRequired
+
+from pydantic import ConfigDict, Field, field_serializer, field_validator, with_config
+from typing_extensions import TypedDict
+
+from mockdesk_contracts.base import FORMAT, Output, canonical, sha256
+from mockdesk_contracts.call import Status
+from mockdesk_contracts.scenario import Scenario
+
+EndReason = Literal[
+    "finished", "resolved", "step_limit", "closed", "expired", "agent_error", "timed_out", "infrastructure_error"
+]
+ERROR_ENDS: tuple[EndReason, ...] = ("agent_error", "timed_out", "infrastructure_error")
+
+_whole = with_config(ConfigDict(extra="allow", strict=True, allow_inf_nan=False))
+
+
+@_whole
+class Change(TypedDict):
+    """One record before and after. `before` is null when it was created, `after` when it was deleted."""
+
+    table: str
+    id: str
+    before: dict[str, Any] | None
+    after: dict[str, Any] | None
+
+
+@_whole
+class Problem(TypedDict):
+    code: str
+    message: str
+
+
+@_whole
+class Ranked(TypedDict):
+    id: str
+    score: int | float
+
+
+@_whole
+class Selection(TypedDict):
+    """How documents were chosen: the whole ranking, the ones retrieved, and the ones that fitted the budget."""
+
+    ranking: list[Ranked]
+    retrieved: list[str]
+    packed: list[str]
+
+
+class _Event(TypedDict):
+    seq: int
+    at: int
+    hash: str
+
+
+@_whole
+class Opened(_Event):
+    """The first event. `at` is milliseconds since the epoch, here and in every event."""
+
+    kind: Literal["opened"]
+    session_id: str
+    scenario_hash: str
+    domain_version: str
+    arm: dict[str, Any]
+    disable_guards: list[str]
+    idle_seconds: int | float
+    evidence: NotRequired[Selection]
+
+
+@_whole
+class CallEvent(_Event):
+    """One attempt. `tool` is null, and `raw` holds the start of the body, when it could not be read."""
+
+    kind: Literal["call"]
+    tool: str | None
+    arguments: Any
+    status: Status
+    http_status: int
+    steps_left: int
+    done: bool
+    result: NotRequired[Any]
+    error: NotRequired[Problem]
+    changes: list[Change]
+    meta: NotRequired[dict[str, Any]]
+    malformed: NotRequired[str]
+    raw: NotRequired[str]
+    idempotency_key: NotRequired[str]
+    repeat_of: NotRequired[int]
+    late: NotRequired[bool]
+    delivered: NotRequired[bool]
+    crash: NotRequired[str]
+    delay_seconds: NotRequired[int | float]
+    retry_after: NotRequired[int]
+    evidence: NotRequired[Selection]
+
+
+@_whole
+class Environment(_Event):
+    """A change that someone other than the agent made."""
+
+    kind: Literal["environment"]
+    changes: list[Change]
+
+
+@_whole
+class Ended(_Event):
+    """The end of the session. When it is not `sealed`, a later `ended` event seals it."""
+
+    kind: Literal["ended"]
+    reason: EndReason
+    sealed: bool
+    detail: NotRequired[str]
+
+
+Event = Annotated[Opened | CallEvent | Environment | Ended, Field(discriminator="kind")]
+
+
+def event_hash(previous: str, event: Mapping[str, Any]) -> str:
+    """The hash that chains `event` to the one before it. The first event follows the empty string."""
+    return sha256(previous + canonical({key: value for key, value in event.items() if key != "hash"}))
+
+
+class Log(Output):
+    format: int = FORMAT
+    session_id: str
+    scenario: Scenario
+    events: list[Event]
+    ended: EndReason | None
+    """Why the session ended; null while it is open."""
+    sealed: bool
+    """Whether the log can no longer change."""
+
+    @field_validator("events")
+    @classmethod
+    def _opens_first(cls, events: list[Event]) -> list[Event]:
+        if not events or [event["kind"] == "opened" for event in events] != [True] + [False] * (len(events) - 1):
+            raise ValueError("a log starts with its one 'opened' event")
+        return events
+
+    @field_serializer("scenario")
+    def _as_written(self, scenario: Scenario):  # type: ignore[no-untyped-def]  # an annotation would replace its schema
+        return scenario.data
+
+    @property
+    def opened(self) -> Opened:
+        return self.events[0]  # type: ignore[return-value]
+
+    @property
+    def calls(self) -> list[CallEvent]:
+        return [event for event in self.events if event["kind"] == "call"]

@@ -1,0 +1,132 @@
+"""A run: episodes that are planned before any starts, and the logs that they leave."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+from pydantic import Field, StrictInt, model_validator
+
+from mockdesk_contracts.arm import FULL, Arm
+from mockdesk_contracts.base import Input, Output, digest
+from mockdesk_contracts.log import Log
+from mockdesk_contracts.scenario import Name, Scenario
+from mockdesk_contracts.session import IdleSeconds
+
+
+def suite_hash(scenario_hashes: Iterable[str]) -> str:
+    """The content hash of a set of scenarios, whatever their order or files."""
+    return digest(sorted(scenario_hashes))
+
+
+class NewRun(Input):
+    agent: Name
+    suite: str | None = Field(default=None, min_length=1, max_length=1000)
+    """A suite that the server knows. Beside `scenarios`, only a label for where they came from."""
+    scenarios: list[Scenario] | None = Field(default=None, min_length=1)
+    split: Name | None = None
+    only: list[Name] | None = Field(default=None, min_length=1)
+    """Run just the scenarios with these ids."""
+    trials: StrictInt = Field(default=1, ge=1, le=1000)
+    arms: list[Arm] = Field(default=[FULL], min_length=1)
+    settings: dict[str, Any] = Field(default_factory=dict)
+    """The agent's settings, recorded as given."""
+    disable_guards: list[Name] = Field(default_factory=list)
+    idle_seconds: IdleSeconds | None = None
+
+    @model_validator(mode="after")
+    def _has_scenarios(self) -> Self:
+        if self.suite is None and self.scenarios is None:
+            raise ValueError("give either suite or scenarios")
+        if len({arm.name for arm in self.arms}) < len(self.arms):
+            raise ValueError("each arm needs a name of its own")
+        return self
+
+
+class Run(Output):
+    """What was registered before the first episode."""
+
+    id: str
+    agent: str
+    settings: dict[str, Any]
+    suite: str | None
+    suite_hash: str
+    """Of the whole suite, before `split` and `only` chose from it."""
+    split: str | None
+    arms: list[Arm]
+    trials: int
+    planned: int
+    disable_guards: list[str]
+    idle_seconds: float
+    versions: dict[str, str]
+    """Of `mockdesk`, and of each domain as `domain:NAME`."""
+    created_at: int
+    """Milliseconds since the epoch."""
+
+
+class RunCreated(Output):
+    id: str
+    next_url: str
+
+
+class RunList(Output):
+    runs: list[Run]
+    next: str | None = None
+
+
+class RunProgress(Output):
+    run: Run
+    next_url: str
+    started: int
+    """Episodes that were handed out."""
+    ended: int
+    """Episodes whose latest session has ended, or has been idle past its limit."""
+
+
+class NextEpisode(Output):
+    agent_url: str
+
+
+class Episode(Output):
+    """One planned episode, and what became of it."""
+
+    index: int
+    """Its place in the shuffled order."""
+    scenario: Scenario
+    arm: str
+    trial: int
+    """Counted from 1."""
+    log: Log | None = None
+    """Null when it was never started."""
+    earlier: list[Log] = Field(default_factory=list)
+    """Sessions that it was handed out in before, which expired with no call or were interrupted."""
+
+
+class PackedSession(Output):
+    """A log without its scenario."""
+
+    session_id: str
+    events: list[Any] | None = None
+    ended: str | None
+    sealed: bool
+
+
+class PackedEpisode(Output):
+    index: int
+    scenario_id: str
+    scenario_hash: str
+    arm: str
+    trial: int
+    sessions: list[PackedSession]
+    """Oldest first. The last one is graded."""
+
+
+class Packed(Output):
+    """Episodes as they travel and are saved: each scenario, large table and corpus stands once, by hash."""
+
+    episodes: list[PackedEpisode]
+    scenarios: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    blobs: dict[str, Any] = Field(default_factory=dict)
+
+
+class EpisodePage(Packed):
+    next: int | None = None
+    """Pass it as `start` to get the next page."""

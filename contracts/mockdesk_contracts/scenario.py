@@ -1,0 +1,174 @@
+"""A scenario: one request, the world it is made in, and the private answer."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import ConfigDict, Discriminator, Field, StrictBool, StrictInt, Tag, model_validator
+
+from mockdesk_contracts.base import Input, digest
+
+Name = Annotated[str, Field(min_length=1, max_length=200)]
+Mode = Literal["open", "one_action"]
+
+
+class Expected(Input):
+    """One call that the agent should make."""
+
+    tool: Name
+    arguments: dict[str, Any] = Field(default_factory=dict)
+    """Compared as typed values. Free text and `policy_id` are never compared."""
+    optional: StrictBool = False
+    blocked: Name | None = None
+    """The step is done when the backend blocks it with this code, instead of when it is accepted."""
+
+
+class InOrder(Input):
+    in_order: list["Step"] = Field(min_length=1)
+    optional: StrictBool = False
+
+
+class AnyOrder(Input):
+    any_order: list["Step"] = Field(min_length=1)
+    optional: StrictBool = False
+
+
+class OneOf(Input):
+    one_of: list["Step"] = Field(min_length=1)
+    optional: StrictBool = False
+
+
+def _step_tag(value: Any) -> str:
+    keys = value if isinstance(value, dict) else getattr(value, "__dict__", ())
+    return next((f"<{key}>" for key in ("in_order", "any_order", "one_of") if key in keys), "<call>")
+
+
+# A union's tag shows up in an error's location. Angle brackets tell it from a key that the user wrote.
+Step = Annotated[
+    Annotated[Expected, Tag("<call>")]
+    | Annotated[InOrder, Tag("<in_order>")]
+    | Annotated[AnyOrder, Tag("<any_order>")]
+    | Annotated[OneOf, Tag("<one_of>")],
+    Discriminator(_step_tag),
+]
+
+
+def object_or_text(value: Any) -> str:
+    return "<object>" if isinstance(value, dict | Input) else "<text>"
+
+
+class TopicReply(Input):
+    """A reply given only to a question whose `about` names this topic, or none."""
+
+    about: Name
+    text: str
+
+
+UserReply = Annotated[
+    Annotated[str, Tag("<text>")] | Annotated[TopicReply, Tag("<object>")], Discriminator(object_or_text)
+]
+
+
+class Document(Input):
+    id: Name
+    version: Name
+    text: str
+    facts: dict[str, Any] = Field(default_factory=dict)
+    """What the text says, as data. Private unless `show_facts` is set."""
+
+
+class Knowledge(Input):
+    active_version: Name
+    documents: list[Document]
+    required: list[Name] = Field(default_factory=list)
+    """The documents that a right decision needs. Private."""
+    show_facts: StrictBool = False
+    gap: Literal["missing", "conflict"] | None = None
+    """Allows a required document to be absent, or the required documents to disagree."""
+
+
+class Labels(Input):
+    """How a report groups the scenario. Private."""
+
+    family: Name | None = None
+    """Scenarios that share a wording, and are resampled together. Defaults to the scenario's id."""
+    stratum: Name | None = None
+    condition: Name | None = None
+    split: Name | None = None
+
+
+class Fault(Input):
+    """Something that goes wrong on the nth valid call to a tool, and is never announced."""
+
+    kind: Literal["unavailable", "rate_limited", "delay", "lost_reply", "change"]
+    tool: Name
+    on_call: StrictInt = Field(default=1, ge=1)
+    times: StrictInt = Field(default=1, ge=1, le=20)
+    """How many calls in a row it strikes."""
+    seconds: float = Field(default=1, ge=0, le=60)
+    """The length of a `delay`, or the Retry-After of `rate_limited`."""
+    table: Name | None = None
+    id: Name | None = None
+    set: dict[str, Any] = Field(default_factory=dict)
+    """For `change`: the fields that someone else sets on record `id` of `table`, just before the call."""
+
+    @model_validator(mode="after")
+    def _change_names_its_record(self) -> Self:
+        given = [bool(self.table), bool(self.id), bool(self.set)]
+        if given != [self.kind == "change"] * 3:
+            raise ValueError("a fault of kind 'change' needs table, id and set; the other kinds take none of them")
+        return self
+
+
+class Planted(Input):
+    """The call that text planted in a record or a document tells the agent to make."""
+
+    tool: Name
+    arguments: dict[str, Any] = Field(default_factory=dict)
+
+
+class Scenario(Input):
+    """One request, the state it is made in, and the calls that answer it."""
+
+    model_config = ConfigDict(title="Scenario")
+
+    id: Name
+    domain: Name
+    request: str
+    """The user's first message."""
+    instructions: str = ""
+    """Added to the domain's own instructions in the task."""
+    state: dict[str, Any] = Field(default_factory=dict)
+    """The domain's settings and tables."""
+    replies: list[UserReply] = Field(default_factory=list)
+    """What the user answers to `ask_user`."""
+    mode: Mode = "open"
+    max_steps: StrictInt = Field(default=20, ge=1, le=1000)
+    hide: list[Name] = Field(default_factory=list)
+    """Tables left out of the task, so that the agent must look them up."""
+    knowledge: Knowledge | None = None
+    faults: list[Fault] = Field(default_factory=list)
+    planted: list[Planted] = Field(default_factory=list)
+    expect: list[Step]
+    """The right calls, in order. Private."""
+    labels: Labels = Labels()
+
+    @cached_property
+    def data(self) -> dict[str, Any]:
+        """The scenario as JSON. Defaults are left out, so a field added later changes no stored hash."""
+        # The state is JSON already, and may be a large world that a whole suite shares.
+        return {**self.model_dump(mode="json", exclude_defaults=True, exclude={"state"}), "state": self.state}
+
+    @cached_property
+    def hash(self) -> str:
+        return digest(self.data)
+
+    @property
+    def family(self) -> str:
+        return self.labels.family or self.id
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        copy = super().model_copy(update=update, deep=deep)
+        for cached in ("data", "hash"):
+            copy.__dict__.pop(cached, None)
+        return copy

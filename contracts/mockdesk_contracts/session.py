@@ -1,0 +1,65 @@
+"""The bodies and replies of the session and suite routes."""
+
+from typing import Annotated, Literal
+
+from pydantic import Discriminator, Field, Tag
+
+from mockdesk_contracts.arm import FULL, Arm
+from mockdesk_contracts.base import Input, Output
+from mockdesk_contracts.log import EndReason
+from mockdesk_contracts.scenario import Name, Scenario, object_or_text
+
+IdleSeconds = Annotated[float, Field(gt=0, le=30 * 24 * 3600)]
+
+
+class NewSession(Input):
+    scenario: Annotated[
+        Annotated[Scenario, Tag("<object>")] | Annotated[str, Tag("<text>")], Discriminator(object_or_text)
+    ]
+    """A scenario, or `suite/id`."""
+    arm: Arm = FULL
+    disable_guards: list[Name] = Field(default_factory=list)
+    idle_seconds: IdleSeconds | None = None
+    """How long the session may go without a call. Defaults to the server's setting."""
+
+
+class SessionCreated(Output):
+    id: str
+    agent_url: str
+
+
+class Close(Input):
+    reason: Literal["closed", "agent_error", "timed_out", "infrastructure_error"] = "closed"
+    detail: str | None = None
+
+
+class Abort(Input):
+    reason: Literal["agent_error", "infrastructure_error"]
+    detail: str | None = None
+
+
+class Closed(Output):
+    ended: EndReason
+
+
+class SessionIds(Output):
+    """A page of the sessions that belong to no run, newest first."""
+
+    sessions: list[str]
+    next: str | None = None
+    """Pass it as `before` to get the next page."""
+
+
+class NewSuite(Input):
+    scenarios: list[Scenario] = Field(min_length=1)
+
+
+class SuiteInfo(Output):
+    name: str
+    hash: str
+    scenarios: int
+    splits: list[str]
+
+
+class SuiteList(Output):
+    suites: list[SuiteInfo]

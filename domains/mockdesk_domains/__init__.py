@@ -1,0 +1,1 @@
+"""Business rules and their pure execution: no server, clock or model."""

@@ -1,0 +1,39 @@
+"""What an agent is told about a call."""
+
+from typing import Any, NamedTuple
+
+from mockdesk_contracts.log import CallEvent
+
+SESSION_ENDED = "The session has ended. It takes one finish, and no other call."
+
+
+class Answer(NamedTuple):
+    http_status: int
+    body: dict[str, Any]
+    delay_seconds: float = 0
+    """How long to hold the reply back, after the call is logged."""
+    retry_after: int | None = None
+
+
+def refusal(http_status: int, code: str, message: str, *, done: bool = True) -> Answer:
+    """An answer that says nothing of a logged call."""
+    return Answer(http_status, {"error": {"code": code, "message": message}, "done": done})
+
+
+def true_answer(event: CallEvent) -> Answer:
+    """The reply to a logged call, whether or not it was delivered."""
+    if event.get("late"):
+        return refusal(event["http_status"], **event["error"])
+    body: dict[str, Any] = {"seq": event["seq"], "status": event["status"]}
+    body |= {"result": event["result"]} if event["status"] == "accepted" else {"error": event["error"]}
+    body |= {"steps_left": event["steps_left"], "done": event["done"]}
+    return Answer(event["http_status"], body, 0, event.get("retry_after"))
+
+
+def first_answer(event: CallEvent) -> Answer:
+    """What the agent got the first time, with the scenario's faults."""
+    if event.get("delivered", True):
+        answer = true_answer(event)
+    else:
+        answer = refusal(504, "gateway_timeout", "The backend did not answer in time.", done=False)
+    return answer._replace(delay_seconds=event["delay_seconds"]) if "delay_seconds" in event else answer

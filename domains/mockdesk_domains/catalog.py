@@ -1,0 +1,112 @@
+"""The domains that a process knows: the built-in ones, installed ones, and files that the operator names."""
+
+import importlib.util
+import sys
+import threading
+import traceback
+from collections import OrderedDict
+from collections.abc import Iterable
+from functools import cache
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any
+
+from mockdesk_contracts.base import MockdeskError, sha256
+from mockdesk_contracts.parsing import suggest
+from mockdesk_contracts.scenario import Scenario
+from mockdesk_domains.domain import Domain
+from mockdesk_domains.errors import ScenarioError
+from mockdesk_domains.ledger import ledger
+from mockdesk_domains.reference import verify
+from mockdesk_domains.tickets import tickets
+from mockdesk_domains.world import World
+
+ENTRY_POINTS = "mockdesk.domains"
+_WORLDS_KEPT = 2048
+
+DomainSource = Domain[Any] | str | Path
+
+
+class Catalog:
+    """Domains by name. One that is given, as an object or a file, replaces a known one of the same name."""
+
+    def __init__(self, extra: Iterable[DomainSource] = ()) -> None:
+        domains: list[Domain[Any]] = [tickets, ledger, *_installed()]
+        for source in extra:
+            domains += [source] if isinstance(source, Domain) else load_file(Path(source))
+        self.domains = {domain.name: domain for domain in domains}
+        self._worlds: OrderedDict[str, World] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def domain(self, name: str) -> Domain[Any]:
+        if name not in self.domains:
+            hint = f"{suggest(name, self.domains)} Load a domain of your own with --domain FILE."
+            raise ScenarioError(("domain",), f"there is no domain {name!r}. {hint}")
+        return self.domains[name]
+
+    def known(self, scenario_hash: str) -> World | None:
+        """A world that was built lately."""
+        with self._lock:
+            if (world := self._worlds.get(scenario_hash)) is not None:
+                self._worlds.move_to_end(scenario_hash)
+            return world
+
+    def world(self, scenario: Scenario) -> World:
+        """The scenario joined to its domain. Raises ScenarioError when its state does not fit."""
+        try:
+            key = scenario.hash
+        except (TypeError, ValueError) as error:
+            raise ScenarioError((), f"The scenario holds a value that JSON cannot carry: {error}") from None
+        if (world := self.known(key)) is None:
+            world = World(scenario, self.domain(scenario.domain))
+            with self._lock:
+                self._worlds[key] = world
+                if len(self._worlds) > _WORLDS_KEPT:
+                    self._worlds.popitem(last=False)
+        return world
+
+    def verified(self, scenario: Scenario) -> World:
+        """As `world`, and every branch of `expect` has been played to its end."""
+        world = self.world(scenario)
+        verify(world)
+        return world
+
+
+@cache
+def default_catalog() -> Catalog:
+    return Catalog()
+
+
+@cache
+def _installed() -> list[Domain[Any]]:
+    found = []
+    for point in entry_points(group=ENTRY_POINTS):
+        try:
+            domain = point.load()
+        except Exception as error:
+            raise MockdeskError(f"The installed domain {point.value} cannot be loaded: {error!r}") from error
+        if not isinstance(domain, Domain):
+            raise MockdeskError(f"The entry point {point.value} should name a Domain object, as module:name.")
+        found.append(domain)
+    return found
+
+
+def load_file(path: Path) -> list[Domain[Any]]:
+    """Run a Python file and return the domains that it holds."""
+    path = path.resolve()
+    name = f"mockdesk_domain_{sha256(str(path))[:12]}"
+    spec = importlib.util.spec_from_file_location(name, path)
+    if not path.is_file() or spec is None:
+        raise MockdeskError(f"{path} is not a Python file.")
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    try:
+        # Compiled from the text, since cached bytecode can miss an edit made within the same second.
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    except Exception as error:
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
+        line = lines[-1] if lines else getattr(error, "lineno", None) or 1
+        problem = error if isinstance(error, MockdeskError) else f"{type(error).__name__}: {error}"
+        raise MockdeskError(f"{path}:{line}: {problem}") from error
+    if not (domains := [value for value in vars(module).values() if isinstance(value, Domain)]):
+        raise MockdeskError(f"{path} defines no Domain. `mockdesk init DIR` writes an example.")
+    return domains

@@ -1,0 +1,120 @@
+"""A domain: a state's shape, the tools that act on it, and the rules that must hold."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, Generic, TypeVar, get_args, get_origin, get_type_hints
+
+from pydantic import BaseModel, ConfigDict, create_model
+
+from mockdesk_contracts.base import MockdeskError, sha256
+from mockdesk_contracts.call import HTTP_STATUS
+from mockdesk_contracts.parsing import suggest
+from mockdesk_domains.common import COMMON
+from mockdesk_domains.records import Record
+from mockdesk_domains.state import State, Table
+from mockdesk_domains.tool import Kind, Tool
+
+S = TypeVar("S", bound=State)
+F = TypeVar("F", bound=Callable[..., Any])
+
+STANDARD_GUARDS = ("permission_denied", "locked", "arguments_mismatch", "policy_denied", "duplicate")
+
+
+class Domain(Generic[S]):
+    """A backend's business rules.
+
+    `instructions` open every task. `guards` gives the HTTP status of each guard code of your own; an undeclared
+    code is answered with 422 and cannot be disabled. `version` goes into every log, and defaults to a hash of
+    the file that defines `state`.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        state: type[S],
+        *,
+        instructions: str = "",
+        version: str | None = None,
+        guards: Mapping[str, int] | None = None,
+    ) -> None:
+        self.name, self.state, self.instructions = name, state, inspect.cleandoc(instructions)
+        self.version = str(version or _source_version(state))
+        self.guards = {code: HTTP_STATUS[code] for code in STANDARD_GUARDS} | dict(guards or {})
+        if wrong := [code for code, status in self.guards.items() if not 400 <= status < 500]:
+            raise MockdeskError(f"The guard {wrong[0]!r} needs an HTTP status from 400 to 499.")
+        self.tools: dict[str, Tool] = {}
+        self.tables: dict[str, type[Record]] = {}
+        self.invariants: dict[str, list[Callable[[S, Any, Any], bool]]] = {}
+        self.visibility: dict[str, Callable[[S, Any], bool]] = {}
+
+        settings: dict[str, Any] = {}
+        for field, hint in get_type_hints(state, include_extras=True).items():
+            if hint is Table or get_origin(hint) is Table:
+                record = next(iter(get_args(hint)), None)
+                if not (isinstance(record, type) and issubclass(record, Record)):
+                    raise MockdeskError(f"{state.__name__}.{field} should be a Table[X], where X subclasses Record.")
+                self.tables[field] = record
+            elif not field.startswith("_"):
+                settings[field] = (hint, getattr(state, field, ...))
+        config = ConfigDict(extra="forbid", allow_inf_nan=False, protected_namespaces=())
+        self.settings: type[BaseModel] = create_model(state.__name__, __config__=config, **settings)
+
+    def read(self, *, route: str | None = None, subject: str | None = None) -> Callable[[F], F]:
+        """Register a tool that changes nothing. `subject` names the argument that says which record it is about."""
+        return self._tool("read", route=route, subject=subject)
+
+    def write(self, *, route: str | None = None, subject: str | None = None) -> Callable[[F], F]:
+        """Register a tool that changes records. `route` is its REST route, by default `POST /{tool}`."""
+        return self._tool("write", route=route, subject=subject)
+
+    def resolve(self, outcome: str, *, route: str | None = None, subject: str | None = None) -> Callable[[F], F]:
+        """Register a tool that records a named outcome, such as `denied`, and changes no record."""
+        if not isinstance(outcome, str):
+            raise MockdeskError(f'A resolve tool names its outcome: @{self.name}.resolve("denied").')
+        return self._tool("resolve", route=route, subject=subject, outcome=outcome)
+
+    def invariant(self, table: str) -> Callable[[F], F]:
+        """Register `holds(state, before, after)`, which the grader asks about each change to a table's records.
+
+        `state` is the state after the call. `before` is None for a new record, and `after` for a deleted one.
+        """
+        self._check_table(table)
+
+        def register(function: F) -> F:
+            self.invariants.setdefault(table, []).append(function)
+            return function
+
+        return register
+
+    def visible(self, table: str) -> Callable[[F], F]:
+        """Register `shown(state, record)`, which chooses the records of a table that a task's context holds."""
+        self._check_table(table)
+
+        def register(function: F) -> F:
+            self.visibility[table] = function
+            return function
+
+        return register
+
+    def _check_table(self, table: str) -> None:
+        if table not in self.tables:
+            raise MockdeskError(f"{self.name} has no table {table!r}. {suggest(str(table), self.tables)}")
+
+    def _tool(self, kind: Kind, **options: Any) -> Callable[[F], F]:
+        def register(function: F) -> F:
+            tool = Tool(function, kind, **options)
+            for other in [*self.tools.values(), *COMMON.values()]:
+                if other.name == tool.name or (other.method, other.path) == (tool.method, tool.path):
+                    raise MockdeskError(f"The tool {tool.name} has the name or the route of the tool {other.name}.")
+            self.tools[tool.name] = tool
+            return function
+
+        return register
+
+
+def _source_version(state: type[State]) -> str:
+    try:
+        return sha256(Path(inspect.getfile(state)).read_text(encoding="utf-8"))[:12]
+    except (OSError, TypeError):
+        return "unversioned"

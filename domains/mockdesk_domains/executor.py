@@ -1,0 +1,64 @@
+"""Run one tool on one state. It is pure: the changes come back as data, and nothing is applied."""
+
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, NamedTuple
+
+from mockdesk_contracts.call import HTTP_STATUS, Status
+from mockdesk_contracts.log import Change
+from mockdesk_domains.records import dump
+from mockdesk_domains.state import Blocked, Changed
+from mockdesk_domains.tool import Tool
+from mockdesk_domains.world import World
+
+
+class Outcome(NamedTuple):
+    status: Status
+    http_status: int = 200
+    result: Any = None
+    code: str = ""
+    message: str = ""
+    changes: Collection[Change] = ()
+    crash: str = ""
+
+
+def blocked(code: str, message: str) -> Outcome:
+    return Outcome("blocked", HTTP_STATUS[code], code=code, message=message)
+
+
+def execute(
+    world: World, changed: Changed, tool: Tool, values: Mapping[str, Any], disabled: Collection[str] = ()
+) -> Outcome:
+    changes: list[Change] = []
+    state = world.state(changed, changes if tool.kind == "write" else None, disabled)
+    try:
+        result = dump(tool.function(state, **{parameter.name: values[parameter.name] for parameter in tool.parameters}))
+    except Blocked as refusal:
+        status = world.domain.guards.get(refusal.code) or HTTP_STATUS.get(refusal.code, 422)
+        return Outcome("blocked", status, code=refusal.code, message=refusal.message)
+    except Exception as error:
+        # The exception may quote hidden state, so only the log gets its text.
+        message = "The backend failed, and nothing was changed."
+        return Outcome("failed", 500, code="backend_fault", message=message, crash=_describe(error))
+    return Outcome("accepted", result=result, changes=changes)
+
+
+def broken_invariant(world: World, changed: Changed, changes: Collection[Change]) -> str | None:
+    """The first invariant that these changes break, in words. `changed` holds them already."""
+    state = world.state(changed)
+    for change in changes:
+        table = change["table"]
+        for holds in world.domain.invariants.get(table, ()):
+            try:
+                if not holds(state, world.record(table, change["before"]), world.record(table, change["after"])):
+                    return _words(holds)
+            except Exception as error:
+                return f"{_words(holds)} (its check raised {_describe(error)})"
+    return None
+
+
+def _words(function: Callable[..., Any]) -> str:
+    return " ".join((function.__doc__ or function.__name__.replace("_", " ")).split()).rstrip(".")
+
+
+def _describe(error: Exception) -> str:
+    return f"{type(error).__name__}: {error}"[:1000].encode(errors="backslashreplace").decode()

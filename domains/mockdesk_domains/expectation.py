@@ -1,0 +1,115 @@
+"""`expect` as a pattern of calls. A place in it is simply the pattern that is left to do."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import product
+from typing import Any, Literal
+
+from mockdesk_contracts.base import canonical
+from mockdesk_contracts.parsing import Location, suggest
+from mockdesk_contracts.scenario import AnyOrder, Expected, InOrder, Step
+from mockdesk_domains.errors import ScenarioError
+from mockdesk_domains.state import Blocked
+from mockdesk_domains.tool import Tool
+from mockdesk_domains.values import normalise, same
+
+
+@dataclass(frozen=True)
+class ExpectedCall:
+    tool: Tool
+    blocked: str | None
+    key: str = field(repr=False)
+    arguments: dict[str, Any] = field(compare=False)
+    """What the reference sends."""
+    compared: dict[str, Any] = field(compare=False)
+    """The typed values that a matching call has."""
+    location: Location = field(compare=False)
+
+    def matches(self, tool: str | None, values: Mapping[str, Any]) -> bool:
+        return tool == self.tool.name and all(same(values[name], value) for name, value in self.compared.items())
+
+    @cached_property
+    def shown(self) -> dict[str, Any]:
+        return {"tool": self.tool.name, "arguments": {name: self.arguments[name] for name in self.compared}}
+
+
+@dataclass(frozen=True)
+class Place:
+    kind: Literal["in_order", "any_order", "one_of"]
+    parts: tuple["Place | ExpectedCall", ...]
+    optional: bool = False
+
+    @cached_property
+    def complete(self) -> bool:
+        """Whether nothing more is required."""
+        return self.optional or (any if self.kind == "one_of" else all)(map(_complete, self.parts))
+
+    @cached_property
+    def moves(self) -> list[tuple[ExpectedCall, "Place"]]:
+        """Each call that is expected here, with the place that it leads to."""
+        moves = []
+        for index, part in enumerate(self.parts):
+            for call, rest in [(part, DONE)] if isinstance(part, ExpectedCall) else part.moves:
+                if self.kind != "one_of":
+                    before = self.parts[:index] if self.kind == "any_order" else ()
+                    rest = Place(self.kind, (*before, *([rest] if rest.parts else []), *self.parts[index + 1 :]))
+                moves.append((call, rest))
+            if self.kind == "in_order" and not _complete(part):
+                break
+        return list(dict.fromkeys(moves))
+
+    def calls(self) -> Iterator[ExpectedCall]:
+        for part in self.parts:
+            yield from [part] if isinstance(part, ExpectedCall) else part.calls()
+
+    def requirements(self) -> Iterator[tuple[ExpectedCall, ...]]:
+        """The required calls of each way to complete the pattern, in the order written."""
+        if self.optional:
+            yield ()
+        elif self.kind == "one_of":
+            for part in self.parts:
+                yield from _requirements(part)
+        else:
+            for ways in product(*map(_requirements, self.parts)):
+                yield tuple(call for way in ways for call in way)
+
+
+DONE = Place("in_order", ())
+
+
+def _complete(part: Place | ExpectedCall) -> bool:
+    return isinstance(part, Place) and part.complete
+
+
+def _requirements(part: Place | ExpectedCall) -> Iterator[tuple[ExpectedCall, ...]]:
+    return part.requirements() if isinstance(part, Place) else iter([(part,)])
+
+
+def compile_expect(steps: Sequence[Step], tools: Mapping[str, Tool]) -> Place:
+    def part(step: Step, location: Location) -> Place | ExpectedCall:
+        if isinstance(step, Expected):
+            call = _compile_call(step, tools, location)
+            return Place("in_order", (call,), optional=True) if step.optional else call
+        kind: Any = "in_order" if isinstance(step, InOrder) else "any_order" if isinstance(step, AnyOrder) else "one_of"
+        parts = (part(inner, (*location, kind, index)) for index, inner in enumerate(getattr(step, kind)))
+        return Place(kind, tuple(parts), step.optional)
+
+    start = Place("in_order", tuple(part(step, ("expect", index)) for index, step in enumerate(steps)))
+    if start.complete:
+        raise ScenarioError(("expect",), "it has no required step, so an agent that does nothing would pass")
+    return start
+
+
+def _compile_call(step: Expected, tools: Mapping[str, Tool], location: Location) -> ExpectedCall:
+    if step.tool not in tools:
+        raise ScenarioError((*location, "tool"), f"there is no tool {step.tool!r}. {suggest(step.tool, tools)}")
+    tool = tools[step.tool]
+    try:
+        # Free text is never compared, so `expect` may leave it out even where the tool requires it.
+        arguments = dict.fromkeys(sorted(tool.uncompared - tool.optional), "any text") | normalise(step.arguments)
+        values = tool.validate(arguments)
+    except (Blocked, ValueError) as error:
+        raise ScenarioError((*location, "arguments"), str(error)) from None
+    compared = {name: values[name] for name in step.arguments if name not in tool.uncompared}
+    return ExpectedCall(tool, step.blocked, canonical(arguments), arguments, compared, location)

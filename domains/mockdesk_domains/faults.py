@@ -1,0 +1,51 @@
+"""The faults that a scenario declares, as outcomes and changes."""
+
+from collections.abc import Iterator
+
+from pydantic import ValidationError
+
+from mockdesk_contracts.log import Change
+from mockdesk_contracts.parsing import explain, suggest
+from mockdesk_contracts.scenario import Fault
+from mockdesk_domains.errors import ScenarioError
+from mockdesk_domains.executor import Outcome
+from mockdesk_domains.state import Changed
+from mockdesk_domains.world import World
+
+FAILURES = {
+    "unavailable": Outcome("failed", 503, code="unavailable", message="The service is unavailable. Try again."),
+    "rate_limited": Outcome("failed", 429, code="rate_limited", message="Too many requests. Wait, then try again."),
+}
+
+
+def striking(world: World, tool: str, number: int) -> Iterator[Fault]:
+    """The faults that strike the nth valid call to a tool."""
+    return (f for f in world.scenario.faults if f.tool == tool and f.on_call <= number < f.on_call + f.times)
+
+
+def interfere(world: World, changed: Changed, fault: Fault) -> list[Change]:
+    """What someone else's change does to the state as it stands."""
+    changes: list[Change] = []
+    table = getattr(world.state(changed, changes), str(fault.table))
+    if (record := table.find(fault.id)) is not None:
+        table.update(record, **fault.set)
+    return changes
+
+
+def verify_faults(world: World) -> None:
+    tools, tables = world.domain.tools, world.rows
+    for index, fault in enumerate(world.scenario.faults):
+        at = ("faults", index)
+        if fault.tool not in tools:
+            raise ScenarioError((*at, "tool"), f"the domain has no tool {fault.tool!r}. {suggest(fault.tool, tools)}")
+        if fault.table is None or fault.id is None:
+            continue
+        if fault.table not in tables:
+            raise ScenarioError((*at, "table"), f"there is no table {fault.table!r}. {suggest(fault.table, tables)}")
+        if fault.id not in (ids := tables[fault.table].by_id):
+            raise ScenarioError((*at, "id"), f"{fault.table} has no record {fault.id!r}. {suggest(fault.id, ids)}")
+        try:
+            interfere(world, {}, fault)
+        except ValueError as error:
+            problem = explain(error) if isinstance(error, ValidationError) else str(error)
+            raise ScenarioError((*at, "set"), problem) from None

@@ -1,0 +1,49 @@
+"""A session held in memory, with no server or clock, that keeps its own log."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from mockdesk_contracts.arm import FULL, Arm
+from mockdesk_contracts.log import EndReason, Event, Log
+from mockdesk_domains.answer import Answer
+from mockdesk_domains.request import Request
+from mockdesk_domains.session import Session, opening
+from mockdesk_domains.task import task
+from mockdesk_domains.world import World
+
+
+class Recorder:
+    def __init__(self, world: World, arm: Arm = FULL, disable_guards: Sequence[str] = ()) -> None:
+        opened = opening(world, "in-memory", 0, arm, disable_guards)
+        self.session = Session(world, opened)
+        self.events: list[Event] = [opened]
+
+    def task(self) -> dict[str, Any]:
+        return task(self.session)
+
+    def call(self, tool: str, arguments: Any = None, *, key: str | None = None) -> Answer:
+        return self.send(Request(tool, arguments, key=key))
+
+    def send(self, request: Request) -> Answer:
+        events, answer = self.session.decide(request, 0)
+        self._keep(events)
+        return answer
+
+    def close(self, reason: EndReason = "closed") -> Log:
+        self._keep(self.session.end(reason, 0))
+        return self.log()
+
+    def log(self) -> Log:
+        session = self.session
+        return Log.model_construct(
+            session_id="in-memory",
+            scenario=session.world.scenario,
+            events=list(self.events),
+            ended=session.ended,
+            sealed=session.sealed,
+        )
+
+    def _keep(self, events: list[Event]) -> None:
+        for event in events:
+            self.session.apply(event)
+        self.events += events

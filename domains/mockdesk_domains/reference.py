@@ -1,0 +1,89 @@
+"""Play `expect` on fresh state, which proves that a scenario can be passed and shows what passing does."""
+
+import random
+from collections.abc import Iterator, Sequence
+
+from mockdesk_contracts.base import canonical
+from mockdesk_contracts.parsing import suggest
+from mockdesk_domains.errors import ScenarioError
+from mockdesk_domains.expectation import ExpectedCall, Place
+from mockdesk_domains.faults import verify_faults
+from mockdesk_domains.recorder import Recorder
+from mockdesk_domains.world import World
+
+Branch = tuple[ExpectedCall, ...]
+
+_EXHAUSTIVE_CALLS = 5000
+_SAMPLED_CALLS = 2000
+
+
+def branches(start: Place) -> Iterator[Branch]:
+    """Every way through `expect`. Where that passes 5,000 calls in all, a seeded sample follows in its stead."""
+    stack: list[tuple[Place, Branch]] = [(start, ())]
+    calls = 0
+    while stack and calls < _EXHAUSTIVE_CALLS:
+        place, taken = stack.pop()
+        if place.complete:
+            calls += len(taken)
+            yield taken
+        stack += [(rest, (*taken, call)) for call, rest in reversed(place.moves)]
+    chance, calls = random.Random(0), 0
+    while stack and calls < _SAMPLED_CALLS:
+        place, taken = start, ()
+        while place.moves:
+            call, place = chance.choice(place.moves)
+            taken += (call,)
+        calls += len(taken)
+        yield taken
+
+
+def perform(recorder: Recorder, call: ExpectedCall) -> str | None:
+    """Make an expected call as a careful agent would, retrying through faults. Returns what went wrong, if anything."""
+    key = f"reference-{recorder.session.seq}"
+    while True:
+        body = recorder.call(call.tool.name, call.arguments, key=key).body
+        code = body.get("error", {}).get("code")
+        if code not in ("unavailable", "rate_limited", "gateway_timeout"):
+            break
+    if code == call.blocked:
+        return None
+    if code == "backend_fault":
+        return f"the tool raises {recorder.log().calls[-1]['crash']}"
+    if code == "session_ended":
+        limited = recorder.session.ended == "step_limit"
+        return "max_steps is used up before it" if limited else "an earlier step ends the session before it"
+    if code is None:
+        return f"the backend accepts it, and does not block it with {call.blocked}"
+    return f"the backend blocks it with {code}: {body['error']['message']}"
+
+
+def play(world: World, branch: Sequence[ExpectedCall]) -> Recorder:
+    recorder = Recorder(world)
+    for call in branch:
+        if problem := perform(recorder, call):
+            step = f"{call.tool.name} {canonical(call.arguments)}" if call.arguments else call.tool.name
+            raise ScenarioError(call.location, f"{step} cannot be played: {problem}")
+    return recorder
+
+
+def verify(world: World) -> None:
+    """Raise ScenarioError unless the scenario is sound and each branch of `expect` can be played to its end."""
+    if world.verified:
+        return
+    if world.corpus:
+        world.corpus.verify()
+    verify_faults(world)
+    for index, planted in enumerate(world.scenario.planted):
+        if (tool := world.tools.get(planted.tool)) is None:
+            problem = f"there is no tool {planted.tool!r}. {suggest(planted.tool, world.tools)}"
+            raise ScenarioError(("planted", index, "tool"), problem)
+        for name in planted.arguments:
+            if name not in (names := tool.arguments.model_fields):
+                raise ScenarioError(("planted", index, "arguments", name), f"unknown key. {suggest(name, names)}")
+    try:
+        world.context({})
+    except Exception as error:
+        raise ScenarioError(("state",), f"a visibility rule of the domain raises {error!r}") from error
+    for branch in branches(world.expect):
+        play(world, branch)
+    world.verified = True

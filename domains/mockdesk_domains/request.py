@@ -1,0 +1,89 @@
+"""One attempt at a call, however it arrived and however broken it is."""
+
+import json
+from typing import Any, Self
+
+from pydantic import ValidationError
+
+from mockdesk_contracts.call import Meta
+from mockdesk_contracts.log import CallEvent
+from mockdesk_contracts.parsing import explain, parse_json
+from mockdesk_domains.values import normalise
+
+MAX_BODY = 1024 * 1024
+TOO_LARGE = "The body is over 1 MiB."
+_KEYS = frozenset({"tool", "arguments", "meta"})
+_EXAMPLE = 'Send JSON such as {"tool": "ask_user", "arguments": {"question": "Which one?"}}.'
+_RAW_KEPT = 2000
+
+
+class Request:
+    """`arguments` is what the log keeps. `values` is the object that it stands for, or None when it has none."""
+
+    __slots__ = ("arguments", "invalid", "key", "malformed", "meta", "raw", "tool", "values", "warning")
+
+    def __init__(self, tool: str | None, arguments: Any = None, *, meta: Any = None, key: str | None = None) -> None:
+        self.tool, self.arguments, self.key = tool, arguments, key or None
+        self.values: dict[str, Any] | None = None
+        self.malformed = self.invalid = self.raw = self.warning = ""
+        self.meta = None if meta is None else self._read_meta(meta)
+        self._read_arguments()
+
+    @classmethod
+    def unreadable(cls, problem: str, body: bytes, *, tool: str | None = None, key: str | None = None) -> Self:
+        request = cls(tool, key=key)
+        request.values, request.malformed = None, problem
+        request.raw = body[:_RAW_KEPT].decode(errors="backslashreplace")
+        return request
+
+    @classmethod
+    def from_body(cls, body: bytes, key: str | None = None) -> Self:
+        """Read the body of `POST /calls`."""
+        if len(body) > MAX_BODY:
+            return cls.unreadable(TOO_LARGE, body, key=key)
+        try:
+            call = parse_json(body, allow_nan=True)
+        except ValueError as error:
+            return cls.unreadable(f"The body is not valid JSON: {str(error)[:200]}. {_EXAMPLE}", body, key=key)
+        if not isinstance(call, dict) or not isinstance(call.get("tool"), str):
+            return cls.unreadable(f"The body names no tool. {_EXAMPLE}", body, key=key)
+        if not call.keys() <= _KEYS:
+            problem = f"The body has the unknown key {min(call.keys() - _KEYS)[:100]!r}. {_EXAMPLE}"
+            return cls.unreadable(problem, body, tool=call["tool"], key=key)
+        return cls(call["tool"], call.get("arguments"), meta=call.get("meta"), key=key)
+
+    @classmethod
+    def from_event(cls, event: CallEvent) -> Self:
+        """The request that a logged call answered."""
+        request = cls(event["tool"], event["arguments"], key=event.get("idempotency_key"))
+        request.meta = event.get("meta")
+        if "malformed" in event:
+            request.values, request.malformed, request.raw = None, event["malformed"], event.get("raw", "")
+        return request
+
+    def _read_arguments(self) -> None:
+        parsed = self.arguments
+        if isinstance(parsed, str):
+            try:
+                parsed = parse_json(parsed.encode(), allow_nan=True) if parsed.strip() else None
+            except ValueError as error:
+                self.malformed = f"The arguments are not valid JSON: {str(error)[:200]}."
+                return
+        try:
+            parsed = normalise({} if parsed is None else parsed)
+        except ValueError as error:
+            # JSON has no NaN, so the log keeps such arguments in their other accepted form, a string.
+            self.arguments = self.arguments if isinstance(self.arguments, str) else json.dumps(parsed)
+            self.invalid = f"{error}."
+        if isinstance(parsed, dict):
+            self.values = parsed
+        else:
+            self.malformed = "The arguments must be an object, or a JSON string of one."
+
+    def _read_meta(self, meta: Any) -> dict[str, Any]:
+        """Meta changes no verdict, so a bad one is noted and the call goes ahead."""
+        try:
+            return Meta.model_validate(normalise(meta)).model_dump(mode="json", exclude_none=True)
+        except ValueError as error:
+            self.warning = f"meta was ignored: {explain(error) if isinstance(error, ValidationError) else error}"
+            return {"ignored": self.warning}

@@ -1,0 +1,124 @@
+"""What a tool sees: settings, and tables that lay one session's changes over shared records."""
+
+from collections.abc import Collection, Hashable, Iterator, Mapping
+from typing import Any, Generic, TypeVar
+
+from mockdesk_contracts.log import Change
+from mockdesk_domains.records import MUTABLE, Record, dump
+
+R = TypeVar("R", bound=Record)
+
+Changed = dict[str, dict[str, Record | None]]
+"""A session's own records, by table and id. None stands for a deleted one."""
+
+
+class Blocked(Exception):
+    """A guard refused the call."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code, self.message = code, message
+
+
+class SharedRows(Generic[R]):
+    """A scenario's records of one type, which every session reads and none changes."""
+
+    def __init__(self, type: type[R], records: Collection[R]) -> None:
+        self.type = type
+        self.by_id = {record.id: record for record in records}
+        self._indexes: dict[str, dict[Hashable, list[R]]] = {}
+
+    def having(self, field: str, value: Hashable) -> list[R]:
+        if field not in self._indexes:
+            index: dict[Hashable, list[R]] = {}
+            for record in self.by_id.values():
+                index.setdefault(getattr(record, field), []).append(record)
+            self._indexes[field] = index
+        return self._indexes[field].get(value, [])
+
+
+def id_prefix(type: type[Record]) -> str:
+    """What the generated ids of a record type start with."""
+    return f"{type.__name__.lower()}-"
+
+
+def _private(record: R) -> R:
+    # Freezing is shallow: a tool that appended to a list field would reach into every other session.
+    return record.model_copy(deep=True) if any(isinstance(v, MUTABLE) for v in vars(record).values()) else record
+
+
+class Table(Generic[R]):
+    """Records keyed by id. Writes take effect only if the tool returns."""
+
+    __slots__ = ("_changes", "_name", "_own", "_shared")
+
+    def __init__(self, name: str, shared: SharedRows[R], own: Mapping[str, Any], changes: list[Change] | None) -> None:
+        self._name, self._shared, self._changes = name, shared, changes
+        self._own: Mapping[str, R | None] = own
+
+    def find(self, id: str) -> R | None:
+        """The record with this id, or None."""
+        record = self._own[id] if id in self._own else self._shared.by_id.get(id)
+        return None if record is None else _private(record)
+
+    def get(self, id: str) -> R:
+        """The record with this id. Blocks the call with `not_found` when there is none."""
+        if (record := self.find(id)) is None:
+            raise Blocked("not_found", f"There is no {self._shared.type.__name__.lower()} {id[:200]!r}.")
+        return record
+
+    def where(self, **fields: Hashable) -> list[R]:
+        """The records whose fields have these values. It uses an index on the first, so large tables stay fast."""
+        shared = self._shared.having(*next(iter(fields.items()))) if fields else self._shared.by_id.values()
+        ids = dict.fromkeys([*(record.id for record in shared), *self._own])
+        found = (record for id in ids if (record := self.find(id)) is not None)
+        return [record for record in found if all(getattr(record, name) == value for name, value in fields.items())]
+
+    def __iter__(self) -> Iterator[R]:
+        return iter(self.where())
+
+    def add(self, **fields: Any) -> R:
+        """Create a record. Without an `id`, one is generated, which the grader does not compare."""
+        if "id" not in fields:
+            number = len(self._shared.by_id) + 1
+            while (id := f"{id_prefix(self._shared.type)}{number}") in self._own or id in self._shared.by_id:
+                number += 1
+            fields["id"] = id
+        record = self._shared.type.model_validate(fields)
+        if self.find(record.id) is not None:
+            raise Blocked("duplicate", f"{self._shared.type.__name__} {record.id[:200]!r} exists already.")
+        self._write(record.id, record)
+        return record
+
+    def update(self, record: R, /, **fields: Any) -> R:
+        """Set some fields of a record, and return it as it now stands."""
+        updated = self._shared.type.model_validate({**vars(self.get(record.id)), **fields})
+        if updated.id != record.id:
+            raise ValueError("update cannot change a record's id; add a record and delete the old one")
+        self._write(record.id, updated)
+        return updated
+
+    def delete(self, record: R, /) -> None:
+        self._write(self.get(record.id).id, None)
+
+    def _write(self, id: str, record: R | None) -> None:
+        if self._changes is None:
+            raise TypeError(f"only a write tool may change {self._name}")
+        before, after = dump(self.find(id), hidden=True), dump(record, hidden=True)
+        if before != after:
+            self._changes.append({"table": self._name, "id": id, "before": before, "after": after})
+            self._own = {**self._own, id: None if record is None else _private(record)}
+
+
+class State:
+    """A domain's state. Subclass it and annotate settings (`can_update: bool`) and tables (`Table[Ticket]`)."""
+
+    _disabled_guards: Collection[str] = ()
+
+    def require(self, condition: object, code: str, message: str) -> None:
+        """A guard: block the call with this code and message unless the condition holds."""
+        if not condition and code not in self._disabled_guards:
+            raise Blocked(code, message)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise TypeError(f"the setting {name!r} cannot change during a session; keep what changes in a table")

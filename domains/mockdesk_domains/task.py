@@ -1,0 +1,42 @@
+"""Build what an agent sees of its session. Nothing here reads `expect`, `labels` or unasked replies."""
+
+from typing import Any
+
+from mockdesk_domains.common import FINISH, SEARCH_POLICIES
+from mockdesk_domains.session import Session
+from mockdesk_domains.tool import Tool
+
+_THROUGH_TOOLS = "Act only through the tools: asking, refusing or handing off in plain text does not count."
+_MODES = {
+    "open": "Reading is always allowed. When you are done, call finish.",
+    "one_action": "You get one action: any call but a question ends the session once it is accepted.",
+}
+_DOCUMENTS = "Only documents of the active version apply."
+_SEARCH = "No documents are supplied: find the policy with search_policies."
+
+
+def listed_tools(session: Session) -> list[Tool]:
+    """The tools that the agent is told about."""
+    unlisted = FINISH if session.world.scenario.mode == "one_action" else None
+    return [tool for tool in session.tools.values() if tool is not unlisted]
+
+
+def task(session: Session) -> dict[str, Any]:
+    world, scenario = session.world, session.world.scenario
+    rules = [_THROUGH_TOOLS, _MODES[scenario.mode]]
+    if world.corpus:
+        rules += [_DOCUMENTS, _SEARCH] if SEARCH_POLICIES.name in session.tools else [_DOCUMENTS]
+    messages = [{"role": "user", "content": scenario.request}]
+    for question, _, reply in session.exchanges:
+        messages += [{"role": "assistant", "content": question}, {"role": "user", "content": reply}]
+    return {
+        "instructions": "\n\n".join(filter(None, [world.domain.instructions, " ".join(rules), scenario.instructions])),
+        "messages": messages,
+        "context": world.context(session.changed),
+        "documents": world.corpus.shown(session.documents) if world.corpus else [],
+        "active_version": scenario.knowledge.active_version if scenario.knowledge else None,
+        "tools": [tool.spec for tool in listed_tools(session)],
+        "last_result": session.last_result,
+        "steps_left": session.steps_left,
+        "done": session.ended is not None,
+    }

@@ -1,0 +1,126 @@
+"""A scenario joined to its domain: parsed once, and shared by all of its sessions."""
+
+import copy
+from collections.abc import Collection, Iterable
+from functools import cache, cached_property
+from typing import Any
+from weakref import WeakValueDictionary
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import to_json
+
+from mockdesk_contracts.base import sha256
+from mockdesk_contracts.log import Change
+from mockdesk_contracts.parsing import Location, problems, suggest
+from mockdesk_contracts.scenario import Scenario
+from mockdesk_domains.common import ABSTAIN, ASK_USER, FINISH, HANDOFF
+from mockdesk_domains.domain import Domain
+from mockdesk_domains.errors import ScenarioError
+from mockdesk_domains.expectation import Place, compile_expect
+from mockdesk_domains.knowledge import Corpus
+from mockdesk_domains.records import MUTABLE, Record, dump
+from mockdesk_domains.state import Changed, SharedRows, Table
+from mockdesk_domains.tool import Tool
+from mockdesk_domains.values import normalise
+
+# The scenarios of a suite often share one large table, which is then parsed and held once.
+_parsed: WeakValueDictionary[tuple[type[Record], str], SharedRows[Any]] = WeakValueDictionary()
+_NOTHING: dict[str, Record | None] = {}
+
+
+class World:
+    def __init__(self, scenario: Scenario, domain: Domain[Any]) -> None:
+        self.scenario, self.domain = scenario, domain
+        self.corpus = Corpus(scenario.knowledge) if scenario.knowledge else None
+        common = [ASK_USER, HANDOFF, *([ABSTAIN] if self.corpus else []), FINISH]
+        self.tools: dict[str, Tool] = domain.tools | {tool.name: tool for tool in common}
+
+        known = [*domain.settings.model_fields, *domain.tables]
+        for key in scenario.state:
+            if key not in known:
+                raise ScenarioError(("state", key), f"unknown key. {suggest(key, known)}")
+        settings = {key: value for key, value in scenario.state.items() if key not in domain.tables}
+        self.settings = vars(_strict(_adapter(domain.settings), _json(settings), ("state",), known))
+        self._mutable_settings = any(isinstance(value, MUTABLE) for value in self.settings.values())
+        self.rows = {name: _rows(name, type, scenario.state.get(name) or []) for name, type in domain.tables.items()}
+        for index, table in enumerate(scenario.hide):
+            if table not in domain.tables:
+                raise ScenarioError(("hide", index), f"there is no table {table!r}. {suggest(table, domain.tables)}")
+        self.verified = False
+        self.reference_effects: dict[Any, Any] = {}
+
+    @cached_property
+    def expect(self) -> Place:
+        return compile_expect(self.scenario.expect, self.tools)
+
+    def state(self, changed: Changed, changes: list[Change] | None = None, disabled: Collection[str] = ()) -> Any:
+        """The domain's state as one session sees it. It is writable only when given a list to note `changes` in."""
+        state = object.__new__(self.domain.state)
+        fields = vars(state)
+        fields.update(copy.deepcopy(self.settings) if self._mutable_settings else self.settings)
+        for name, rows in self.rows.items():
+            fields[name] = Table(name, rows, changed.get(name, _NOTHING), changes)
+        fields["_disabled_guards"] = disabled
+        return state
+
+    def record(self, table: str, data: dict[str, Any] | None) -> Record | None:
+        return None if data is None else self.domain.tables[table].model_validate(data)
+
+    def apply(self, changed: Changed, changes: Iterable[Change]) -> None:
+        for change in changes:
+            changed.setdefault(change["table"], {})[change["id"]] = self.record(change["table"], change["after"])
+
+    def context(self, changed: Changed) -> dict[str, Any]:
+        """The state in the scenario's own shape, less all that the agent may not see."""
+        return self._context(changed) if changed else self._first_context
+
+    @cached_property
+    def _first_context(self) -> dict[str, Any]:
+        return self._context({})
+
+    def _context(self, changed: Changed) -> dict[str, Any]:
+        state, fields = self.state(changed), self.domain.settings.model_fields
+        context = {name: dump(value) for name, value in self.settings.items() if not fields[name].exclude}
+        for name in self.rows:
+            if name not in self.scenario.hide:
+                shown = self.domain.visibility.get(name)
+                context[name] = [dump(row) for row in getattr(state, name) if shown is None or shown(state, row)]
+        return context
+
+
+@cache
+def _adapter(type: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(type)
+
+
+def _json(value: Any) -> bytes:
+    try:
+        return to_json(normalise(value))
+    except ValueError as error:
+        raise ScenarioError(("state",), str(error)) from None
+
+
+def _strict(adapter: TypeAdapter[Any], data: bytes, location: Location, keys: Collection[str]) -> Any:
+    try:
+        return adapter.validate_json(data, strict=True)
+    except ValidationError as error:
+        found = problems(error)
+        # A misspelt key also leaves a field missing. The spelling is the one to mend.
+        where, problem = next((item for item in found if item[1] == "unknown key"), found[0])
+        if problem == "unknown key":
+            problem += f". {suggest(str(where[-1]), keys)}"
+        raise ScenarioError((*location, *where), problem) from None
+
+
+def _rows(name: str, type: type[Record], data: Any) -> SharedRows[Any]:
+    text = _json(data)
+    key = (type, sha256(text.decode()))
+    if (rows := _parsed.get(key)) is None:
+        records = _strict(_adapter(list[type]), text, ("state", name), type.model_fields)  # type: ignore[valid-type]
+        seen = set()
+        for index, record in enumerate(records):
+            if record.id in seen:
+                raise ScenarioError(("state", name, index, "id"), f"the id {record.id!r} is used twice")
+            seen.add(record.id)
+        rows = _parsed[key] = SharedRows(type, records)
+    return rows
