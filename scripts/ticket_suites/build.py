@@ -40,7 +40,8 @@ from string import Formatter
 from typing import Any, Literal, get_args
 
 from pydantic import TypeAdapter, ValidationError
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from mockdesk_contracts.base import Input, MockdeskError
 from mockdesk_contracts.parsing import explain, suggest

@@ -43,7 +43,7 @@ ambiguous_intent:
   - request: "Could you take care of {ticket}?"
     read_reply: "All I need is its priority, for a report."
     write_reply: "I mean moving it to {new} priority."
-  - request: "Re: priority of {ticket}"
+  - request: "Subject: Regarding {ticket} and its priority"
     read_reply: "Apologies, the body of my email went missing. Which priority is it on?"
     write_reply: "Apologies, the body of my email went missing. It should be changed to {new}."
   - request: "hi its me again, i'm back about {ticket}"

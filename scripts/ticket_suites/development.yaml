@@ -43,7 +43,7 @@ ambiguous_intent:
   - request: "Can you help me with {ticket}?"
     read_reply: "I just want to know what priority it has."
     write_reply: "Please set its priority to {new}."
-  - request: "{ticket} priority"
+  - request: "about the priority on {ticket}, could you"
     read_reply: "sorry, hit enter too soon. what is it at the moment?"
     write_reply: "sorry, hit enter too soon. change it to {new}"
   - request: "My manager brought up {ticket} in our meeting and told me to get in touch with you about it."
