@@ -1,0 +1,58 @@
+"""Turn drafts into scenarios, so that what they share in the files they share in memory."""
+
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from mockdesk_contracts.parsing import suggest
+from mockdesk_contracts.scenario import Document, Scenario
+from mockdesk_domains.catalog import Catalog
+from mockdesk_domains.files.draft import Draft
+from mockdesk_domains.files.layout import referenced
+from mockdesk_domains.files.reader import SHEETS, Reader
+from mockdesk_domains.files.source import Source, Spot
+
+
+class Assembler:
+    def __init__(self, reader: Reader, catalog: Catalog) -> None:
+        self._reader, self._catalog = reader, catalog
+        self._tables: dict[Source, tuple[list[Any], list[Spot]]] = {}
+        self._corpora: dict[int, list[Document]] = {}
+
+    def scenario(self, draft: Draft) -> Scenario:
+        """Raises MockdeskError with a file and a line, or ScenarioError."""
+        for key, name, reference in list(draft.references()):
+            self._load(draft, key, name, reference)
+        data, knowledge = draft.data, draft.data.get("knowledge")
+        # The draft keeps the written list alive, so no other object can take its id.
+        corpus = id(knowledge.get("documents")) if isinstance(knowledge, dict) else 0
+        if corpus in self._corpora:
+            data = data | {"knowledge": data["knowledge"] | {"documents": self._corpora[corpus]}}
+        try:
+            scenario = Scenario.model_validate(data)
+        except ValidationError as error:
+            raise draft.invalid(error) from None
+        if scenario.knowledge is None:
+            return scenario
+        documents = self._corpora.setdefault(corpus, scenario.knowledge.documents)
+        return scenario.model_copy(update={"knowledge": scenario.knowledge.model_copy(update={"documents": documents})})
+
+    def _load(self, draft: Draft, key: str, name: str, reference: Spot) -> None:
+        model: type[BaseModel] | None = Document if key == "knowledge" else None
+        path, domain_name = referenced(reference), str(draft.data.get("domain", ""))
+        # Only a spreadsheet needs the domain, so other suites can be sent to a server that alone has it.
+        if key == "state" and (domain_name in self._catalog.domains or path.suffix.lower() in SHEETS):
+            model = self._catalog.domain(domain_name).tables.get(name)
+            if model is None:
+                return
+        if not path.is_file():
+            beside = sorted(other.name for other in path.parent.glob("*.*"))
+            raise reference.error(f"there is no file {path}. {suggest(path.name, beside) if beside else ''}".rstrip())
+        source = self._reader.read(path, model)
+        if source not in self._tables:
+            rows = source.items()
+            # An export often wraps its rows, as in {"orders": [...]}.
+            if len(rows) == 1 and isinstance(only := rows[0].value, dict) and list(only) == [name]:
+                rows = rows[0][name].items() if isinstance(only[name], list) else rows
+            self._tables[source] = [row.value for row in rows], rows
+        draft.fill(key, name, *self._tables[source])

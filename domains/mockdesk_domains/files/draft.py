@@ -1,0 +1,98 @@
+"""A scenario as written: its own keys over its suite's defaults, each with the place that it came from."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+
+from mockdesk_contracts.base import MockdeskError
+from mockdesk_contracts.parsing import Location, dotted, problems, suggest
+from mockdesk_contracts.scenario import AnyOrder, Expected, InOrder, OneOf, Scenario
+from mockdesk_domains.files.source import Spot
+
+MERGED = ("state", "knowledge", "labels")
+_STEP_KEYS = list(dict.fromkeys(key for step in (Expected, InOrder, AnyOrder, OneOf) for key in step.model_fields))
+
+
+class Draft:
+    def __init__(self, spot: Spot, defaults: Sequence[Spot]) -> None:
+        """`defaults` come outermost first."""
+        self.spot = spot
+        self.data: dict[str, Any] = {}
+        self._spots: dict[Location, Spot] = {(): spot}
+        self._rows: dict[Location, list[Spot]] = {}
+        for layer in [*defaults, spot] if isinstance(spot.value, dict) else []:
+            for key, value in layer.value.items():
+                self._spots[(key,)] = layer[key]
+                if key in MERGED and isinstance(value, dict):
+                    self._spots |= {(key, name): layer[key][name] for name in value}
+                    below = self.data.get(key)
+                    self.data[key] = (below if isinstance(below, dict) else {}) | value
+                elif key != "$schema":
+                    self.data[key] = value
+
+    def references(self) -> Iterator[tuple[str, str, Spot]]:
+        """Each `{file: ...}` that stands for a list, with the two keys that lead to it."""
+        for key in ("state", "knowledge"):
+            for name, value in self.data[key].items() if isinstance(self.data.get(key), dict) else ():
+                if isinstance(value, dict) and "file" in value and (key == "state" or name == "documents"):
+                    yield key, name, self._spots[key, name]
+
+    def fill(self, key: str, name: str, values: list[Any], rows: list[Spot]) -> None:
+        """Put a data file's rows in the place of a reference to it."""
+        self.data[key][name], self._rows[key, name] = values, rows
+
+    def where(self, location: Location = ()) -> str:
+        if (rows := self._rows.get(location[:2])) and len(location) > 2:
+            return rows[int(location[2])].where(location[3:])
+        known = next(location[:end] for end in (2, 1, 0) if location[:end] in self._spots)
+        return self._spots[known].where(location[len(known) :])
+
+    def error(self, location: Location, problem: str) -> MockdeskError:
+        subject = f"{dotted(location)}: " if location else ""
+        return MockdeskError(f"{self.where(location)}: {subject}{self._with_fix(location, problem)}")
+
+    def invalid(self, error: ValidationError) -> MockdeskError:
+        found = problems(error)
+        # A misspelt key also leaves a field missing. The spelling is the one to mend.
+        location, problem = next((item for item in found if item[1] == "unknown key"), found[0])
+        if problem == "unknown key":
+            problem += f". {suggest(str(location[-1]), _keys_at(location[:-1]))}"
+        return self.error(location, problem)
+
+    def _with_fix(self, location: Location, problem: str) -> str:
+        value: Any = self.data
+        try:
+            for part in location:
+                value = value[part]
+        except (LookupError, TypeError):
+            return "this key is missing. Add it." if problem == "Field required" else problem
+        if "valid string" in problem and not isinstance(value, str):
+            return f"{problem}. If it is meant as text, put quotes around it."
+        if "valid boolean" in problem:
+            return f"{problem}. Write true or false, without quotes."
+        if "valid integer" in problem or "valid number" in problem:
+            return f"{problem}. Write digits, with no quotes, separators or leading zeros."
+        if "valid date" in problem:
+            return f"{problem}. Write a date as 2026-03-01."
+        if "instance of" in problem:
+            return "Input should be a mapping of keys to values."
+        return problem
+
+
+def _keys_at(location: Location) -> list[str]:
+    """The keys that a scenario may have at a place."""
+    if location[:1] == ("expect",):
+        return _STEP_KEYS
+    model: type[BaseModel] = Scenario
+    for part in location:
+        if isinstance(part, str):
+            model = next(_models(model.model_fields[part].annotation))
+    return list(model.model_fields)
+
+
+def _models(hint: Any) -> Iterator[type[BaseModel]]:
+    if isinstance(hint, type) and issubclass(hint, BaseModel):
+        yield hint
+    for inner in get_args(hint):
+        yield from _models(inner)

@@ -1,0 +1,78 @@
+"""A file that has been read, and a place in it."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from mockdesk_contracts.base import MockdeskError
+from mockdesk_contracts.parsing import Location
+
+Lines = dict[Location, int]
+LINE_BREAK = re.compile(r"\r\n?|\n")
+
+
+class FileError(MockdeskError):
+    def __init__(self, path: Path, line: int, problem: str) -> None:
+        super().__init__(f"{path}:{line}: {problem}")
+
+
+class Source:
+    """The documents of one file. A location in it starts with a document's index."""
+
+    def __init__(self, path: Path, documents: list[Any], find_lines: Callable[[], Mapping[Location, int]]) -> None:
+        self.path, self.documents, self._find_lines = path, documents, find_lines
+
+    @cached_property
+    def lines(self) -> Mapping[Location, int]:
+        return self._find_lines()
+
+    def items(self) -> list["Spot"]:
+        """Each document, or each item of a document that is a list."""
+        documents = [Spot(self, (index,), value) for index, value in enumerate(self.documents) if value is not None]
+        return [item for spot in documents for item in (spot.items() if isinstance(spot.value, list) else [spot])]
+
+
+@dataclass(frozen=True)
+class Spot:
+    """A value, and where it was written."""
+
+    source: Source
+    location: Location
+    value: Any
+
+    def __getitem__(self, key: str | int) -> "Spot":
+        return Spot(self.source, (*self.location, key), self.value[key])
+
+    def items(self) -> list["Spot"]:
+        return [self[index] for index in range(len(self.value))]
+
+    def line(self, inside: Location = ()) -> int:
+        """The line of a value inside this one, or of the nearest thing around it that was written."""
+        location, lines = (*self.location, *inside), self.source.lines
+        return next((lines[location[:end]] for end in range(len(location), 0, -1) if location[:end] in lines), 1)
+
+    def where(self, inside: Location = ()) -> str:
+        return f"{self.source.path}:{self.line(inside)}"
+
+    def error(self, problem: str, inside: Location = ()) -> FileError:
+        return FileError(self.source.path, self.line(inside), problem)
+
+
+def read_text(path: Path, legacy_encoding: str | None = None) -> str:
+    """A file's text with Unix line ends. It may be in any Unicode encoding, or else in the legacy one."""
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise MockdeskError(f"{path} cannot be read: {error.strerror}.") from None
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        text = data.decode(legacy_encoding or "ascii", errors="replace")
+        if not legacy_encoding or "\ufffd" in text:
+            line = data.count(b"\n", 0, error.start) + 1
+            raise FileError(path, line, "this is not Unicode text. Save the file as UTF-8.") from None
+    return LINE_BREAK.sub("\n", text) if "\r" in text else text

@@ -1,0 +1,78 @@
+"""A suite: the scenarios of a built-in name, a file or a folder."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+
+from mockdesk_contracts.base import MockdeskError
+from mockdesk_contracts.parsing import Location, suggest
+from mockdesk_contracts.run import suite_hash
+from mockdesk_contracts.scenario import Scenario
+from mockdesk_domains.catalog import Catalog, default_catalog
+from mockdesk_domains.errors import ScenarioError
+from mockdesk_domains.files.assembly import Assembler
+from mockdesk_domains.files.draft import Draft
+from mockdesk_domains.files.layout import find_drafts
+from mockdesk_domains.files.reader import Reader
+
+_BUILT_IN = Path(__file__).parent / "suites"
+
+
+class Suite:
+    def __init__(self, name: str, scenarios: list[Scenario], drafts: Mapping[str, Draft] | None = None) -> None:
+        self.name, self.scenarios = name, scenarios
+        self._drafts = drafts or {}
+        self._by_id = {scenario.id: scenario for scenario in scenarios}
+
+    @cached_property
+    def hash(self) -> str:
+        return suite_hash(scenario.hash for scenario in self.scenarios)
+
+    def get(self, id: str) -> Scenario:
+        if id not in self._by_id:
+            raise MockdeskError(f"The suite {self.name} has no scenario {id!r}. {suggest(id, self._by_id)}")
+        return self._by_id[id]
+
+    def where(self, scenario_id: str, location: Location = ()) -> str:
+        """`file:line` of a scenario, or of a value in it. A suite made in memory gives `suite/id`."""
+        draft = self._drafts.get(scenario_id)
+        return draft.where(tuple(location)) if draft else f"{self.name}/{scenario_id}"
+
+
+def builtin_suites() -> dict[str, Path]:
+    return {path.name: path for path in sorted(_BUILT_IN.glob("[!_.]*")) if path.is_dir()}
+
+
+def load_suite(source: str | Path, catalog: Catalog | None = None, *, verify: bool = True) -> Suite:
+    """Load a built-in suite by name, or a file or a folder. With `verify`, every `expect` is played to its end."""
+    path, reader, catalog = _locate(source), Reader(), catalog or default_catalog()
+    assembler = Assembler(reader, catalog)
+    scenarios: list[Scenario] = []
+    drafts: dict[str, Draft] = {}
+    for draft in find_drafts(path, reader):
+        try:
+            scenario = assembler.scenario(draft)
+            if (first := drafts.setdefault(scenario.id, draft)) is not draft:
+                problem = f"{scenario.id!r} is repeated from {first.where(('id',))}. Give each scenario its own id."
+                raise ScenarioError(("id",), problem)
+            if verify:
+                catalog.verified(scenario)
+        except ScenarioError as error:
+            raise draft.error(error.location, error.problem) from None
+        scenarios.append(scenario)
+    return Suite(path.resolve().name if path.is_dir() else path.stem, scenarios, drafts)
+
+
+def _locate(source: str | Path) -> Path:
+    """A built-in name wins over a folder that happens to share it, which `./name` or a Path still reaches."""
+    built_in = builtin_suites()
+    if isinstance(source, str) and source in built_in:
+        return built_in[source]
+    try:
+        if source and (path := Path(source).expanduser()).exists():
+            return path
+    except (OSError, RuntimeError) as error:
+        raise MockdeskError(f"{str(source)[:200]} cannot be read: {error}") from None
+    if str(source) in built_in:
+        return built_in[str(source)]
+    raise MockdeskError(f"There is no file, folder or built-in suite {str(source)!r}. {suggest(str(source), built_in)}")
