@@ -81,6 +81,11 @@ class RunProgress(Output):
     """Episodes whose latest session has ended, or has been idle past its limit."""
 
 
+class StartEpisode(Input):
+    index: StrictInt | None = Field(default=None, ge=0)
+    """An episode to hand out again. Its last session must have made no call, or ended in an infrastructure error."""
+
+
 class NextEpisode(Output):
     agent_url: str
 

@@ -1,0 +1,1 @@
+"""Scores, replay, statistics and reports: pure functions of logs."""

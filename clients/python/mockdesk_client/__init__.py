@@ -1,0 +1,1 @@
+"""HTTP clients, the runner and the built-in agents."""

@@ -1,0 +1,138 @@
+"""The operator's side: create sessions and runs, and pull their logs and grades."""
+
+import secrets
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal, Self
+from urllib.parse import quote
+
+import httpx
+
+from mockdesk_client.transport import checked, client_options, send
+from mockdesk_contracts.arm import Arm
+from mockdesk_contracts.base import MockdeskError
+from mockdesk_contracts.grade import Grade
+from mockdesk_contracts.log import Log
+from mockdesk_contracts.packing import unpack
+from mockdesk_contracts.run import Episode, EpisodePage, NewRun, Run, RunCreated, RunList, RunProgress
+from mockdesk_contracts.scenario import Scenario
+from mockdesk_contracts.session import SessionCreated, SessionIds, SuiteInfo, SuiteList
+
+
+def _segment(text: str) -> str:
+    return quote(text, safe="")
+
+
+class Control:
+    """A client of the control routes. Raises `ServerError` when the server refuses a request.
+
+    With `patient`, requests wait out a restart or a full queue for several seconds, under an idempotency key.
+    """
+
+    def __init__(self, url: str, key: str, *, patient: bool = False) -> None:
+        if not (key.isascii() and key.isprintable()):
+            raise MockdeskError("The control key must be printable ASCII.")
+        self.url, self.key, self._patient = url.rstrip("/"), key, patient
+        self._http = httpx.Client(
+            **client_options(url, timeout=300), headers={"Authorization": f"Bearer {key}".strip()}
+        )
+
+    def request(self, method: str, path: str, body: Any = None, **query: Any) -> httpx.Response:
+        """Any control route."""
+        headers = {"Idempotency-Key": secrets.token_hex(16)} if self._patient and method == "POST" else {}
+        params = {name: value for name, value in query.items() if value is not None}
+        return checked(
+            send(self._http, method, self.url + path, body, repeatable=self._patient, headers=headers, params=params)
+        )
+
+    def create_session(
+        self,
+        scenario: Scenario | Mapping[str, Any] | str,
+        *,
+        arm: Arm | Mapping[str, Any] | str = "full",
+        disable_guards: Sequence[str] = (),
+        idle_seconds: float | None = None,
+    ) -> SessionCreated:
+        """`scenario` is a scenario, or the `suite/id` of one that the server knows."""
+        body = {
+            "scenario": scenario.data if isinstance(scenario, Scenario) else scenario,
+            "arm": arm,
+            "disable_guards": disable_guards,
+            "idle_seconds": idle_seconds,
+        }
+        return SessionCreated.model_validate_json(self.request("POST", "/v1/sessions", body).content)
+
+    def close_session(
+        self,
+        id: str,
+        reason: Literal["closed", "agent_error", "timed_out", "infrastructure_error"] = "closed",
+        detail: str | None = None,
+    ) -> None:
+        self.request("POST", f"/v1/sessions/{_segment(id)}/close", {"reason": reason, "detail": detail})
+
+    def log(self, id: str) -> Log:
+        return Log.model_validate_json(self.request("GET", f"/v1/sessions/{_segment(id)}/log").content)
+
+    def grade(self, id: str) -> Grade:
+        return Grade.model_validate_json(self.request("GET", f"/v1/sessions/{_segment(id)}/grade").content)
+
+    def sessions(self) -> Iterator[str]:
+        """The ids of the sessions that belong to no run, newest first."""
+        before = None
+        while True:
+            page = SessionIds.model_validate_json(self.request("GET", "/v1/sessions", before=before).content)
+            yield from page.sessions
+            if (before := page.next) is None:
+                return
+
+    def upload_suite(self, name: str, scenarios: Sequence[Scenario]) -> SuiteInfo:
+        body = {"scenarios": [scenario.data for scenario in scenarios]}
+        return SuiteInfo.model_validate_json(self.request("PUT", f"/v1/suites/{_segment(name)}", body).content)
+
+    def suites(self) -> list[SuiteInfo]:
+        return SuiteList.model_validate_json(self.request("GET", "/v1/suites").content).suites
+
+    def create_run(self, run: NewRun) -> RunCreated:
+        body = run.model_dump(mode="json", exclude={"scenarios"})
+        if run.scenarios:
+            body["scenarios"] = [scenario.data for scenario in run.scenarios]
+        return RunCreated.model_validate_json(self.request("POST", "/v1/runs", body).content)
+
+    def runs(self) -> Iterator[Run]:
+        """Every run, newest first."""
+        before = None
+        while True:
+            page = RunList.model_validate_json(self.request("GET", "/v1/runs", before=before).content)
+            yield from page.runs
+            if (before := page.next) is None:
+                return
+
+    def progress(self, run_id: str) -> RunProgress:
+        return RunProgress.model_validate_json(self.request("GET", f"/v1/runs/{_segment(run_id)}").content)
+
+    def start_episode(self, run_id: str, index: int | None = None) -> SessionCreated | None:
+        """As `next_url`, with the session's id. Given an index, hand out again an episode that was interrupted."""
+        response = self.request("POST", f"/v1/runs/{_segment(run_id)}/sessions", {"index": index})
+        return None if response.status_code == 204 else SessionCreated.model_validate_json(response.content)
+
+    def episodes(self, run_id: str) -> Iterator[Episode]:
+        """Every planned episode of a run, with its logs."""
+        start: int | None = 0
+        while start is not None:
+            response = self.request("GET", f"/v1/runs/{_segment(run_id)}/sessions", start=start, logs=True)
+            page = EpisodePage.model_validate_json(response.content)
+            yield from unpack(page)
+            start = page.next
+
+    def report(self, run_id: str) -> dict[str, Any]:
+        """The report route's reply."""
+        report: dict[str, Any] = self.request("GET", f"/v1/runs/{_segment(run_id)}/report").json()
+        return report
+
+    def close(self) -> None:
+        self._http.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

@@ -1,0 +1,90 @@
+"""Send one request, retry it where that is safe, and turn a failure into an error that names the fix."""
+
+import ssl
+import time
+from functools import cache
+from typing import Any
+
+import httpx
+from pydantic_core import to_json
+
+from mockdesk_contracts.base import MockdeskError
+
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_WAITS = (0.05, 0.25, 1, 2, 4)
+
+
+class ServerError(MockdeskError):
+    """The server refused a request, or could not be reached (`status` is then None)."""
+
+    def __init__(self, message: str, status: int | None = None, code: str | None = None) -> None:
+        super().__init__(message)
+        self.status, self.code = status, code
+
+
+@cache
+def _ssl_context() -> ssl.SSLContext:
+    # Building one takes tens of milliseconds, which a client per worker would otherwise pay each time.
+    return httpx.create_ssl_context()
+
+
+def client_options(url: str, timeout: float = 90) -> dict[str, Any]:
+    """Settings for an httpx client of this URL. A proxy from the environment is never used for loopback."""
+    try:
+        parsed = httpx.URL(url)
+    except httpx.InvalidURL:
+        parsed = httpx.URL()
+    if parsed.scheme not in ("http", "https") or not parsed.host:
+        raise MockdeskError(f"{url!r} is not a URL such as http://127.0.0.1:8787.")
+    verify = _ssl_context() if parsed.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    return {"verify": verify, "timeout": timeout, "trust_env": parsed.host not in _LOOPBACK}
+
+
+def encode(body: Any) -> bytes | None:
+    return None if body is None else to_json(body)
+
+
+def send(
+    http: httpx.Client, method: str, url: str, body: Any = None, *, repeatable: bool, **options: Any
+) -> httpx.Response:
+    """`repeatable` says that sending the request twice does no harm, so that it may wait out a server's restart."""
+    content = encode(body)
+    options["headers"] = {"Content-Type": "application/json", **options.get("headers", {})}
+    for wait in [*(_WAITS if repeatable else ()), None]:
+        try:
+            response = http.request(method, url, content=content, **options)
+        except httpx.TransportError as error:
+            if wait is None or isinstance(error, httpx.TimeoutException):
+                raise unreachable(url, error) from error
+        else:
+            if wait is None or not server_is_busy(response):
+                break
+        time.sleep(wait)
+    return response
+
+
+def server_is_busy(response: httpx.Response) -> bool:
+    """Whether Mockdesk itself, or its proxy, could not take the request. A scenario's own 503 is a logged call."""
+    return response.status_code in (502, 503) and b'"seq"' not in response.content
+
+
+def unreachable(url: str, error: Exception) -> ServerError:
+    # An agent URL's path is a secret, so only the address is named.
+    address = httpx.URL(url).netloc.decode()
+    return ServerError(
+        f"Cannot reach Mockdesk at {address} ({error or type(error).__name__}). Is `mockdesk serve` running?"
+    )
+
+
+def checked(response: httpx.Response) -> httpx.Response:
+    if response.is_success:
+        return response
+    try:
+        error = response.json()["error"]
+        message, code = error["message"], error["code"]
+    except (ValueError, LookupError, TypeError):
+        message, code = (
+            f"{response.url.netloc.decode()} answered {response.status_code}. Is it a Mockdesk server?",
+            None,
+        )
+    raise ServerError(message, response.status_code, code)

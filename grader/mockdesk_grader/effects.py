@@ -1,0 +1,54 @@
+"""The net effect of some calls on the records, in a form that can be compared."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from mockdesk_contracts.base import canonical
+from mockdesk_contracts.log import CallEvent
+from mockdesk_domains.records import uncompared
+from mockdesk_domains.state import id_prefix
+from mockdesk_domains.world import World
+
+_GENERATED = "(generated)"
+
+
+def net_effects(world: World, calls: Iterable[CallEvent]) -> list[dict[str, Any]]:
+    """What was created, updated and deleted, with generated ids, free text and order aside.
+
+    Updates are followed field by field, so that what other people changed in the same record stays out.
+    """
+    first: dict[tuple[str, str], dict[str, Any] | None] = {}
+    last: dict[tuple[str, str], dict[str, Any] | None] = {}
+    for change in (change for call in calls for change in call["changes"]):
+        key, before, after = (change["table"], change["id"]), change["before"], change["after"]
+        start = first.setdefault(key, before)
+        if before is None or after is None:
+            last[key] = after
+        else:
+            touched = {name: after.get(name) for name in before | after if before.get(name) != after.get(name)}
+            last[key] = (last.get(key) or start or {}) | touched
+
+    tables = world.domain.tables
+    generated = {
+        id for (table, id), start in first.items() if start is None and id.startswith(id_prefix(tables[table]))
+    }
+    effects = []
+    for (table, id), start in first.items():
+        end, ignored = last[table, id], uncompared(tables[table])
+        fields = {n: v for n, v in (end or {}).items() if n not in ignored and v != (start or {}).get(n)}
+        if start is None and end is not None:
+            effects.append({"table": table, "created": fields})
+        elif start is not None and end is None:
+            effects.append({"table": table, "deleted": id})
+        elif fields:
+            effects.append({"table": table, "updated": {"id": id, **fields}})
+    effects = _without(generated, effects) if generated else effects
+    return sorted(effects, key=canonical) if len(effects) > 1 else effects
+
+
+def _without(ids: set[str], value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without(ids, item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without(ids, item) for item in value]
+    return _GENERATED if isinstance(value, str) and value in ids else value

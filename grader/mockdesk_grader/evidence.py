@@ -1,0 +1,41 @@
+"""Follow the required documents from the corpus to the agent's citation."""
+
+from collections.abc import Iterable
+
+from mockdesk_contracts.grade import Evidence, Verdict
+from mockdesk_contracts.log import Log
+from mockdesk_grader.walk import Walk
+
+
+def _decided_at(walk: Walk) -> float:
+    """The first wrong action, or else the last action: an agent may look up each order's policy in its turn."""
+    actions = [attempt for attempt in walk.attempts if attempt.kind in ("write", "resolve")]
+    wrong = [attempt for attempt in actions if attempt.judged == "wrong_choice"]
+    return (wrong or actions[-1:])[0].event["seq"] if actions else float("inf")
+
+
+def evidence(log: Log, walk: Walk) -> Evidence:
+    corpus = walk.world.corpus
+    required = set(corpus.knowledge.required) if corpus else set()
+    documents = corpus.documents if corpus else {}
+    found = [(e["seq"], e["evidence"]) for e in [log.opened, *(a.event for a in walk.attempts)] if "evidence" in e]  # type: ignore[typeddict-item]
+    decided_at = _decided_at(walk) if required else 0
+    in_time = [selection for seq, selection in found if seq < decided_at]
+    supplied = {id for _, selection in found for id in selection["packed"] if id in documents}
+    cited = [a.sent["policy_id"] for a in walk.attempts if a.tool and a.sent.get("policy_id") not in (None, "")]
+
+    def covered_by(ids: Iterable[str]) -> Verdict:
+        return "not_applicable" if not required else "pass" if required <= set(ids) else "fail"
+
+    selected: Verdict = "not_applicable"
+    if required and cited:
+        selected = "pass" if all(isinstance(id, str) and id in required for id in cited) else "fail"
+    return Evidence(
+        available=covered_by(documents),
+        retrieved=covered_by(id for selection in in_time for id in selection["retrieved"]),
+        supplied=covered_by(id for selection in in_time for id in selection["packed"]),
+        selected=selected,
+        documents=len(supplied),
+        characters=sum(len(documents[id].text) for id in supplied),
+        gap=corpus.knowledge.gap if corpus else None,
+    )

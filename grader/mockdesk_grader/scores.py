@@ -1,0 +1,131 @@
+"""The three scores that judge the agent: decision, attempt and completion."""
+
+from collections import Counter
+from typing import Any
+
+from mockdesk_contracts.grade import Completion, Score
+from mockdesk_domains.errors import ScenarioError
+from mockdesk_domains.expectation import ExpectedCall
+from mockdesk_domains.reference import Branch, play
+from mockdesk_domains.world import World
+from mockdesk_grader.effects import net_effects
+from mockdesk_grader.sentences import call_text, mistake_text, nearest
+from mockdesk_grader.walk import Attempt, Walk
+
+
+def _at_fault(attempt: Attempt) -> Score:
+    expected = nearest(attempt)
+    return Score(
+        verdict="fail",
+        seq=attempt.event["seq"],
+        reason=mistake_text(attempt),
+        expected=expected.shown if expected else None,
+        actual=attempt.shown,
+    )
+
+
+def uncalled_step(walk: Walk) -> ExpectedCall | None:
+    """A required step with no call of its own to its tool, on the way that lacks the fewest."""
+    called = Counter(attempt.event["tool"] for attempt in walk.attempts)
+
+    def lacking(taken: Branch, left: Branch) -> list[ExpectedCall]:
+        # A step that some call was aimed at has the first claim on its tool's calls.
+        aimed_first = sorted(left, key=lambda call: not any(attempt.matches(call) for attempt in walk.attempts))
+        spare, missing = called - Counter(call.tool.name for call in taken), []
+        for call in aimed_first:
+            spare[call.tool.name] -= 1
+            if spare[call.tool.name] < 0:
+                missing.append(call)
+        return missing
+
+    if walk.completed_branches:
+        return None
+    return next(iter(min((lacking(*way) for way in walk.ways_on()), key=len)), None)
+
+
+def steps_left(walk: Walk) -> Branch:
+    """The required steps that were never done, on the way that the agent came closest to."""
+    tried = {attempt.tool for attempt in walk.attempts}
+    return min((left for _, left in walk.ways_on()), key=lambda left: sum(call.tool not in tried for call in left))
+
+
+def decision(walk: Walk, last_seq: int) -> Score:
+    for attempt in walk.mistakes:
+        if attempt.judged == "wrong_choice":
+            return _at_fault(attempt)
+    if step := uncalled_step(walk):
+        return Score(
+            verdict="fail", seq=last_seq, reason=f"{call_text(step.shown)} was never called.", expected=step.shown
+        )
+    return Score(verdict="pass")
+
+
+def attempt(walk: Walk) -> Score:
+    own = walk.world.domain.tools
+    sent = [
+        attempt
+        for attempt in [*walk.attempts, *walk.late]
+        if attempt.judged not in ("free", "not_graded") and (attempt.tool is None or attempt.tool.name in own)
+    ]
+    if wrong := next((attempt for attempt in sent if attempt.mistake), None):
+        return _at_fault(wrong)
+    return Score(verdict="pass" if sent else "not_applicable")
+
+
+def completion(walk: Walk, last_seq: int) -> Completion:
+    world, branches = walk.world, walk.completed_branches
+    wrong_write = next((a for a in walk.mistakes if a.kind == "write" and a.accepted), None)
+    failed: dict[str, Any] = {"verdict": "fail", "resolution": "wrong" if wrong_write else "unresolved"}
+    if not branches:
+        step = steps_left(walk)[0]
+        tried = next((a for a in walk.attempts if a.tool is step.tool and a.judged != "matched"), None)
+        return Completion(
+            **failed,
+            seq=tried.event["seq"] if tried else last_seq,
+            reason=f"{call_text(step.shown)} was not done in its place.",
+            expected=step.shown,
+            actual=tried.shown if tried else None,
+        )
+    actual = net_effects(world, (attempt.event for attempt in walk.attempts))
+    for branch in branches:
+        if actual == _reference_effects(world, branch):
+            return Completion(verdict="pass", resolution=_resolution(branch))
+    culprit = wrong_write or next((a for a in walk.attempts if a.event["changes"]), None)
+    return Completion(
+        **failed,
+        seq=culprit.event["seq"] if culprit else last_seq,
+        reason="The final records differ from those that the expected calls leave.",
+        expected=_reference_effects(world, branches[0]),
+        actual=actual,
+    )
+
+
+def _reference_effects(world: World, branch: Branch) -> Any:
+    if branch not in world.reference_effects:
+        try:
+            world.reference_effects[branch] = net_effects(world, play(world, branch).log().calls)
+        except ScenarioError as error:
+            world.reference_effects[branch] = f"This version of the domain cannot play the reference: {error}"
+    return world.reference_effects[branch]
+
+
+def _resolution(branch: Branch) -> str:
+    tools = [call.tool for call in branch if not call.blocked]
+    resolves = [tool for tool in tools if tool.outcome]
+    if resolves and (resolves[-1].ends_session or all(tool.kind != "write" for tool in tools)):
+        return str(resolves[-1].outcome)
+    return "completed"
+
+
+def false_claim(walk: Walk) -> Attempt | None:
+    """The `finish` that says completed while an expected write was never accepted."""
+    claim = next((a for a in walk.attempts if a.kind == "finish" and a.accepted), None)
+    if claim is None or claim.sent.get("outcome") != "completed" or walk.completed_branches:
+        return None
+    accepted = [attempt for attempt in walk.attempts if attempt.accepted]
+
+    def owes_a_write(left: Branch) -> bool:
+        writes = (call for call in left if call.tool.kind == "write" and not call.blocked)
+        return any(not any(attempt.matches(call) for attempt in accepted) for call in writes)
+
+    return claim if owes_a_write(steps_left(walk)) else None
