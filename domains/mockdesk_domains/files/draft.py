@@ -67,14 +67,16 @@ class Draft:
                 value = value[part]
         except (LookupError, TypeError):
             return "this key is missing. Add it." if problem == "Field required" else problem
+        if value is None and problem.startswith("Input should be"):
+            return "this key has no value. Give it one, or remove it."
         if "valid string" in problem and not isinstance(value, str):
             return f"{problem}. If it is meant as text, put quotes around it."
         if "valid boolean" in problem:
             return f"{problem}. Write true or false, without quotes."
         if "valid integer" in problem or "valid number" in problem:
             return f"{problem}. Write digits, with no quotes, separators or leading zeros."
-        if "valid date" in problem:
-            return f"{problem}. Write a date as 2026-03-01."
+        if "valid date " in problem:
+            return f"{value!r} should be a date such as 2026-03-01."
         if "instance of" in problem:
             return "Input should be a mapping of keys to values."
         return problem

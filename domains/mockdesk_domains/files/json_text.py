@@ -15,7 +15,8 @@ _FIXES = {
     "trailing comma": "Remove the comma.",
     "trailing characters": "Put several values in a list, or one on each line of a .jsonl file.",
     "key must be a string": "JSON needs double quotes and has no comments; a .yaml file allows both.",
-    "EOF": "A bracket or a quote is not closed, or the file is cut short.",
+    "expected value": "JSON has no comments, NaN or unquoted text; a .yaml file allows comments.",
+    "EOF": "A bracket or a quote is not closed. In a .jsonl file, each value stays on one line.",
 }
 
 
