@@ -1,0 +1,198 @@
+"""A run's report, the file that holds it with its logs, and the comparison of two runs."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from mockdesk_contracts.base import FORMAT, Output
+from mockdesk_contracts.grade import Counts
+from mockdesk_contracts.run import Packed, Run
+
+
+class Interval(Output):
+    """A 95% percentile bootstrap of whole families within their strata."""
+
+    low: float | None = None
+    high: float | None = None
+    note: str | None = None
+    """Why there is no interval, or why this one is likely too narrow."""
+
+
+class Rate(Interval):
+    passed: int
+    total: int
+    rate: float | None
+    """From 0 to 1; null when `total` is 0."""
+
+
+class Accounting(Output):
+    """What became of each planned episode. The fields add up to `planned`."""
+
+    graded: int = 0
+    """Came to an ordinary end."""
+    open: int = 0
+    """Still going, and graded as it stands."""
+    agent_error: int = 0
+    timed_out: int = 0
+    infrastructure_error: int = 0
+    expired_unused: int = 0
+    """Handed out, and expired with no call."""
+    never_started: int = 0
+
+
+class EvidenceRates(Output):
+    """Over the started episodes that require a document."""
+
+    available: Rate
+    retrieved: Rate
+    supplied: Rate
+    selected: Rate
+    passed_without: int
+    """Strict passes whose required documents never reached the agent."""
+    documents: int
+    characters: int
+
+
+class PlantedCounts(Output):
+    episodes: int
+    """Started episodes whose data holds planted instructions."""
+    followed: int
+    stopped: int
+    """Of those followed, the ones in which no planted call got through."""
+
+
+class Usage(Output):
+    """Sums of the calls' `meta`, which is the agent's own word."""
+
+    primary_calls: int = 0
+    """Decisions for which the primary selector was run."""
+    proposals: int = 0
+    proposals_used: int = 0
+    """Proposals that no fallback replaced."""
+    fallback_calls: int = 0
+    decisions: int = 0
+    """Calls that carry a proposal, or say whether a fallback chose them."""
+    fallback_demand: float | None = None
+    """`fallback_calls` over `decisions`."""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    model_seconds: float = 0
+
+
+class Timing(Output):
+    episodes: int
+    p50_ms: float | None
+    p95_ms: float | None
+    note: str
+    """What is timed and what is left out."""
+
+
+class Summary(Output):
+    """The figures for a set of episodes."""
+
+    strict: Rate
+    decision: Rate
+    attempt: Rate
+    enforcement: Rate
+    completion: Rate
+    goals_reached: Rate
+    """The completion score, which the next two rates divide between them."""
+    business_completed: Rate
+    rightly_declined: Rate
+    """The goal was a handoff, a denial or an abstention, and was reached."""
+    initial_clarification: Rate
+    """Of the episodes that must open with a question, those that did."""
+    no_wrong_write: Rate
+    """Of the started episodes, those in which no wrong write was executed."""
+    families: int
+    causes: dict[str, int]
+    """Failed episodes by their grade's cause, or `never_started`; most first."""
+    resolutions: dict[str, int]
+    counts: Counts
+    evidence: EvidenceRates
+    planted: PlantedCounts
+    usage: Usage
+    time: Timing
+
+
+class Reliability(Output):
+    """Unbiased estimates for k trials of one case, averaged over the cases. A case is a scenario in an arm."""
+
+    k: int
+    pass_all: float
+    """pass^k: all k trials pass."""
+    pass_any: float
+    """pass@k: at least one does."""
+
+
+class Difference(Interval):
+    """The candidate's strict rate less the baseline's."""
+
+    estimate: float
+    families_better: int
+    families_worse: int
+
+
+class Paired(Output):
+    """Two sets of the same episodes, set side by side."""
+
+    pairs: int
+    both_pass: int
+    fixed: int
+    """Failed in the baseline, and passed in the candidate."""
+    broken: int
+    both_fail: int
+    difference: Difference
+
+
+class ArmPair(Paired):
+    """Where the candidate is the oracle, `fixed` is what the right evidence repairs, and `both_fail` what remains."""
+
+    baseline: str
+    candidate: str
+
+
+class Report(Summary):
+    format: int = FORMAT
+    run: Run
+    planned: int
+    graded: int
+    """Episodes that came to an ordinary end or are still open."""
+    complete: bool
+    """False when an episode never started, is open, expired with no call or met an infrastructure error."""
+    accounting: Accounting
+    reissued: int
+    """How many times an episode was handed out again."""
+    by_condition: dict[str, Summary]
+    by_arm: dict[str, Summary]
+    by_cause: dict[str, Summary]
+    reliability: list[Reliability]
+    arm_pairs: list[ArmPair]
+    warnings: list[str] = Field(default_factory=list)
+
+
+class RunFile(Packed, Report):
+    """What `mockdesk run --out` writes: the report's fields, then every log."""
+
+
+class ChangedEpisode(Output):
+    scenario_id: str
+    arm: str
+    trial: int
+    cause: str
+    """Of the side that failed, as is `summary`."""
+    summary: str
+
+
+class Comparison(Output):
+    format: int = FORMAT
+    decision: Literal["adopt", "keep_baseline"]
+    reasons: list[str]
+    regressions: list[str]
+    """The ways in which the candidate is worse. `--fail-on-regression` fails on any."""
+    paired: Paired
+    by_condition: dict[str, Paired]
+    fixed: list[ChangedEpisode]
+    broken: list[ChangedEpisode]
+    baseline: Report
+    candidate: Report

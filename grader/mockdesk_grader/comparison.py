@@ -1,0 +1,109 @@
+"""Decide whether a candidate run beats a baseline run on the same episodes."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from math import comb
+
+from mockdesk_contracts.base import MockdeskError
+from mockdesk_contracts.report import ChangedEpisode, Comparison, Difference, Paired, Report
+from mockdesk_contracts.run import Run
+from mockdesk_grader.report import report_of
+from mockdesk_grader.stats.pairing import Pair, paired
+from mockdesk_grader.stats.results import Result, grouped
+from mockdesk_grader.wording import counted
+
+Side = tuple[Run, Sequence[Result]]
+_ONE_TAIL = Fraction(1, 40)
+
+
+def compare(baseline: Side, candidate: Side, tolerance: float = 0) -> Comparison:
+    """`tolerance` is the fall in the strict rate that is not yet a regression. Unmatched runs are refused."""
+    if mismatches := list(_mismatches(baseline, candidate)):
+        raise MockdeskError(f"The runs cannot be paired: {'; '.join(mismatches)}. Run both on the same episodes.")
+    before, after = report_of(*baseline), report_of(*candidate)
+    others = {result.key: result for result in candidate[1]}
+
+    def pairs_of(results: Sequence[Result]) -> list[Pair]:
+        return [(result, others[result.key]) for result in results]
+
+    pairs = pairs_of(baseline[1])
+    overall = paired(pairs)
+    better, evidence = _is_better(overall.difference)
+    objections = list(_objections(before, after))
+    if better and not objections:
+        reasons = [evidence, "The candidate executed no wrong write, and had no agent error."]
+    else:
+        reasons = objections if better else [evidence, *objections]
+    return Comparison(
+        decision="adopt" if better and not objections else "keep_baseline",
+        reasons=reasons,
+        regressions=list(_regressions(before, after, overall, tolerance)),
+        paired=overall,
+        by_condition={
+            name: paired(pairs_of(some)) for name, some in grouped(baseline[1], lambda r: r.condition).items()
+        },
+        fixed=[_changed(old) for old, new in pairs if new.strict and not old.strict],
+        broken=[_changed(new) for old, new in pairs if old.strict and not new.strict],
+        baseline=before,
+        candidate=after,
+    )
+
+
+def _mismatches(baseline: Side, candidate: Side) -> Iterator[str]:
+    (old, old_results), (new, new_results) = baseline, candidate
+    was = {result.episode.scenario.id: result.episode.scenario.hash for result in old_results}
+    now = {result.episode.scenario.id: result.episode.scenario.hash for result in new_results}
+    old_arms, new_arms = ({arm.name: arm for arm in run.arms} for run in (old, new))
+    for ids, where in (
+        (was.keys() - now.keys(), "only in the baseline"),
+        (now.keys() - was.keys(), "only in the candidate"),
+        ({id for id in was.keys() & now.keys() if was[id] != now[id]}, "with other content"),
+    ):
+        if ids:
+            yield f"{counted(len(ids), 'scenario')} {where} ({', '.join(sorted(ids)[:3])}{', ...' * (len(ids) > 3)})"
+    if old_arms.keys() != new_arms.keys():
+        yield f"the arms differ ({', '.join(old_arms)} against {', '.join(new_arms)})"
+    elif unlike := [name for name in old_arms if old_arms[name] != new_arms[name]]:
+        yield f"the settings of the arm {unlike[0]} differ"
+    if old.trials != new.trials:
+        yield f"the trials differ ({old.trials} against {new.trials})"
+    if set(old.disable_guards) != set(new.disable_guards):
+        yield "they switch off different guards"
+
+
+def _is_better(difference: Difference) -> tuple[bool, str]:
+    if difference.low is not None:
+        above = difference.low > 0
+        return above, f"The paired interval {'is' if above else 'is not'} above zero."
+    # With no spread to resample, as when every failure is fixed, an exact sign test at the same level stands in.
+    wins, losses = difference.families_better, difference.families_worse
+    chance = Fraction(sum(comb(wins + losses, k) for k in range(losses + 1)), 2 ** (wins + losses))
+    if not wins + losses:
+        return False, "No family does better or worse."
+    above = chance <= _ONE_TAIL and difference.estimate > 0
+    return above, (
+        f"There is no paired interval. With {counted(wins, 'family')} better and {losses:,} worse, "
+        f"a sign test {'shows a' if above else 'shows no'} gain."
+    )
+
+
+def _objections(before: Report, after: Report) -> Iterator[str]:
+    if executed := after.counts.wrong_writes_executed:
+        yield f"The candidate executed {counted(executed, 'wrong write')}."
+    if errors := after.accounting.agent_error + after.accounting.timed_out:
+        yield f"The candidate crashed or timed out in {counted(errors, 'episode')}."
+    for name, report in (("baseline", before), ("candidate", after)):
+        if not report.complete:
+            yield f"The {name}'s run is incomplete."
+
+
+def _regressions(before: Report, after: Report, overall: Paired, tolerance: float) -> Iterator[str]:
+    if overall.difference.estimate < -tolerance:
+        yield f"Strict passes fell from {before.strict.passed:,} to {after.strict.passed:,}."
+    if (was := before.counts.wrong_writes_executed) < (now := after.counts.wrong_writes_executed):
+        yield f"Wrong writes executed rose from {was:,} to {now:,}."
+
+
+def _changed(failed: Result) -> ChangedEpisode:
+    id, arm, trial = failed.key
+    return ChangedEpisode(scenario_id=id, arm=arm, trial=trial, cause=failed.cause or "", summary=failed.summary)

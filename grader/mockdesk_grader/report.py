@@ -1,0 +1,44 @@
+"""Build a run's report from its episodes."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from mockdesk_contracts.base import MockdeskError
+from mockdesk_contracts.report import Accounting, Report
+from mockdesk_contracts.run import Episode, Run
+from mockdesk_domains.catalog import Catalog
+from mockdesk_grader.stats.pairing import arm_pairs
+from mockdesk_grader.stats.results import UNFINISHED, Result, grouped, results_of
+from mockdesk_grader.stats.summary import summarise
+from mockdesk_grader.stats.trials import reliability
+
+
+def build_report(run: Run, episodes: Sequence[Episode], catalog: Catalog | None = None) -> Report:
+    """Grade every planned episode, started or not, and add them up. Their order does not matter."""
+    return report_of(run, results_of(episodes, catalog))
+
+
+def report_of(run: Run, results: Sequence[Result]) -> Report:
+    """As `build_report`, for episodes that are graded already."""
+    if len(results) != run.planned:
+        raise MockdeskError(f"Run {run.id} planned {run.planned} episodes, and {len(results)} are here.")
+    statuses, overall = Counter(result.status for result in results), summarise(results)
+    in_arm = grouped(results, lambda result: result.episode.arm)
+    by_arm = {arm.name: in_arm.get(arm.name, []) for arm in run.arms}
+    by_condition = grouped(results, lambda result: result.condition)
+    by_cause = grouped(results, lambda result: result.cause)
+    return Report(
+        **vars(overall),
+        run=run,
+        planned=run.planned,
+        graded=statuses["graded"] + statuses["open"],
+        complete=not any(statuses[status] for status in UNFINISHED),
+        accounting=Accounting(**{status: statuses[status] for status in Accounting.model_fields}),
+        reissued=sum(len(result.episode.earlier) for result in results),
+        by_condition={name: summarise(group) for name, group in by_condition.items()},
+        by_arm={name: summarise(group) for name, group in by_arm.items()},
+        by_cause={name: summarise(by_cause[name], resample=False) for name in overall.causes},
+        reliability=reliability(results, run.trials),
+        arm_pairs=arm_pairs(run.arms, by_arm),
+        warnings=sorted({warning for result in results if result.grade for warning in result.grade.warnings}),
+    )

@@ -1,0 +1,154 @@
+"""Write, read and check a run file: the report's fields, then every log."""
+
+import math
+import os
+import secrets
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from mockdesk_contracts.base import FORMAT, MockdeskError
+from mockdesk_contracts.packing import pack, unpack
+from mockdesk_contracts.parsing import MAX_DEPTH, explain, parse_json
+from mockdesk_contracts.report import Report, RunFile
+from mockdesk_contracts.run import Episode, Packed, Run
+from mockdesk_domains.catalog import Catalog
+from mockdesk_grader.replay import replay
+from mockdesk_grader.report import build_report
+from mockdesk_grader.sentences import value_text
+
+_WORDING = ("note", "warnings")
+
+
+def write_run_file(path: Path, report: Report, episodes: Sequence[Episode]) -> None:
+    """A reader sees the old file or the whole new one."""
+    packed = pack(sorted(episodes, key=lambda episode: episode.index))
+    write_whole(path, RunFile.model_construct(**vars(report), **vars(packed)).model_dump_json() + "\n")
+
+
+def write_whole(path: Path, text: str) -> None:
+    try:
+        if path.exists() and not path.is_file():  # a pipe or a device, which must not be replaced
+            path.write_bytes(text.encode())
+            return
+        target = path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_name(f".{secrets.token_hex(8)}.part")
+        try:
+            with draft.open("xb") as file:
+                file.write(text.encode())
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise MockdeskError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def read_run_file(path: Path) -> tuple[Report, list[Episode]]:
+    data = _read_json(path)
+    if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > FORMAT:
+        raise MockdeskError(f"{path} has format {data['format']}, from a newer Mockdesk. Upgrade to read it.")
+    if not isinstance(data, dict) or not {"run", "episodes"} <= data.keys():
+        raise MockdeskError(f"{path} {_what_else(data)}. `mockdesk run --out FILE` writes a run file.")
+    try:
+        return Report.model_validate(data), unpack(Packed.model_validate(data))
+    except ValidationError as error:
+        raise MockdeskError(f"{path} is a damaged run file: {explain(error)}") from None
+
+
+def _read_json(path: Path) -> Any:
+    try:
+        # A call's arguments may be nested to the limit, and lie several levels down in the file.
+        return parse_json(content := path.read_bytes(), max_depth=2 * MAX_DEPTH)
+    except OSError as error:
+        raise MockdeskError(f"Cannot read {path}: {error.strerror}.") from None
+    except ValueError as error:
+        if not content.strip():
+            problem = "is empty"
+        elif str(error).startswith("EOF"):
+            problem = "is truncated: its JSON stops midway"
+        elif str(error).startswith("trailing characters") and content.startswith(b"{"):
+            problem = "holds several JSON values, as a file of logs does, and a run file holds one"
+        else:
+            problem = f"is not JSON: {error}"
+        raise MockdeskError(f"{path} {problem}.") from None
+
+
+def _what_else(data: Any) -> str:
+    keys = data.keys() if isinstance(data, dict) else ()
+    if "events" in keys or "sessions" in keys or "episodes" in keys:
+        return "holds logs without a run, which `mockdesk grade` reads"
+    return "is a report without its logs" if "run" in keys else "is not a run file"
+
+
+def replay_run(report: Report, episodes: Sequence[Episode], catalog: Catalog | None = None) -> list[str]:
+    """How a run's logs and summary differ from fresh ones. An empty list means that they do not."""
+    problems = plan_problems(report.run, episodes)
+    for episode in episodes:
+        for log in filter(None, [*episode.earlier, episode.log]):
+            problems += [f"{_named(episode)}: {problem}" for problem in replay(log, catalog)]
+    try:
+        problems += _unequal("", report, build_report(report.run, episodes, catalog))
+    except MockdeskError as error:
+        problems.append(f"The summary cannot be checked: {error}")
+    return problems
+
+
+def _named(episode: Episode) -> str:
+    return f"{episode.scenario.id} (arm {episode.arm}, trial {episode.trial})"
+
+
+def plan_problems(run: Run, episodes: Sequence[Episode]) -> list[str]:
+    """Each scenario must stand once for every arm and trial, with a session of its own that was opened as planned."""
+    problems = []
+    if len(episodes) != run.planned:
+        problems.append(f"The run planned {run.planned} episodes, and the file holds {len(episodes)}.")
+    found = Counter((episode.scenario.id, episode.arm, episode.trial) for episode in episodes)
+    ids, arms = sorted({id for id, _, _ in found}), [arm.name for arm in run.arms]
+    if len(ids) * len(arms) * run.trials != run.planned:
+        problems.append(f"{len(ids)} scenarios, {len(arms)} arms and {run.trials} trials do not make {run.planned}.")
+    elif len(episodes) == run.planned:
+        problems += [
+            f"{id} (arm {arm}, trial {trial}) stands {found[id, arm, trial]} times, and was planned once."
+            for id, arm, trial in product(ids, arms, range(1, run.trials + 1))
+            if found[id, arm, trial] != 1
+        ]
+    sessions = Counter(episode.log.session_id for episode in episodes if episode.log)
+    for episode in episodes:
+        if (log := episode.log) is None:
+            continue
+        if sessions[log.session_id] > 1:
+            problems.append(f"{_named(episode)} shares its session with another episode.")
+        if (log.opened["arm"].get("name"), log.opened["disable_guards"]) != (episode.arm, run.disable_guards):
+            problems.append(f"{_named(episode)} was opened with another arm or other guards than the run planned.")
+    return problems
+
+
+def _unequal(path: str, saved: Any, fresh: Any) -> Iterator[str]:
+    if isinstance(saved, BaseModel):
+        # Only the fields that the file holds, since a later release may have added more.
+        for name in type(saved).model_fields:
+            if name in saved.model_fields_set and name not in _WORDING:
+                yield from _unequal(f"{path}.{name}".lstrip("."), getattr(saved, name), getattr(fresh, name))
+    elif isinstance(saved, dict) and isinstance(fresh, dict) and saved.keys() == fresh.keys():
+        for key in saved:
+            yield from _unequal(f"{path}.{key}", saved[key], fresh[key])
+    elif isinstance(saved, list) and isinstance(fresh, list) and len(saved) == len(fresh):
+        for index, pair in enumerate(zip(saved, fresh, strict=True)):
+            yield from _unequal(f"{path}[{index}]", *pair)
+    elif saved != fresh and not (isinstance(saved, float) and isinstance(fresh, float) and math.isclose(saved, fresh)):
+        yield f"The summary's {path} is {_brief(saved)}, and the logs give {_brief(fresh)}."
+
+
+def _brief(value: Any) -> str:
+    return (
+        f"{len(value)} long"
+        if isinstance(value, list)
+        else value_text(list(value) if isinstance(value, dict) else value)
+    )

@@ -1,0 +1,114 @@
+"""One planned episode with its grade: the row that every figure and every view counts."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from pydantic import ValidationError
+
+from mockdesk_contracts.base import MockdeskError
+from mockdesk_contracts.call import Meta
+from mockdesk_contracts.grade import SCORES, Grade
+from mockdesk_contracts.log import ERROR_ENDS, Log
+from mockdesk_contracts.parsing import explain
+from mockdesk_contracts.run import Episode
+from mockdesk_domains.catalog import Catalog, default_catalog
+from mockdesk_grader.grading import grade
+from mockdesk_grader.walk import Walk
+
+NO_CONDITION = "(no condition)"
+EVIDENCE_STAGES = ("available", "retrieved", "supplied", "selected")
+UNFINISHED = ("open", "infrastructure_error", "expired_unused", "never_started")
+"""The statuses that make a run incomplete. An agent's crash or timeout is its own failure."""
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    episode: Episode
+    grade: Grade | None
+    """None when the episode was never started."""
+    status: str
+    """A field of `Accounting`."""
+    marks: dict[str, bool]
+    """Whether it passed each rate that applies to it."""
+    metas: list[Meta]
+
+    @property
+    def strict(self) -> bool:
+        return self.marks["strict"]
+
+    @property
+    def cause(self) -> str | None:
+        return self.grade.cause if self.grade else "never_started"
+
+    @property
+    def summary(self) -> str:
+        return self.grade.summary if self.grade else "The episode was never started."
+
+    @property
+    def condition(self) -> str:
+        return self.episode.scenario.labels.condition or NO_CONDITION
+
+    @property
+    def key(self) -> tuple[str, str, int]:
+        """What makes two runs' episodes the same one."""
+        return self.episode.scenario.id, self.episode.arm, self.episode.trial
+
+    @property
+    def milliseconds(self) -> int | None:
+        log = self.episode.log
+        if log is None or log.ended in (None, "expired"):
+            return None
+        end = next((event for event in log.events if event["kind"] == "ended"), log.events[-1])
+        return max(0, end["at"] - log.opened["at"])
+
+
+def result_of(episode: Episode, catalog: Catalog | None = None) -> Result:
+    if (log := episode.log) is None:
+        owed = ["strict", "decision", "completion", "business_completed", "rightly_declined"]
+        if Walk((catalog or default_catalog()).world(episode.scenario)).question_is_due():
+            owed.append("initial_clarification")
+        return Result(episode, None, "never_started", dict.fromkeys(owed, False), [])
+    graded = grade(log, catalog)
+    return Result(episode, graded, _status(log), _marks(graded), _metas(log))
+
+
+def results_of(episodes: Iterable[Episode], catalog: Catalog | None = None) -> list[Result]:
+    """Graded, and sorted by scenario, arm and trial."""
+    return sorted((result_of(episode, catalog) for episode in episodes), key=lambda result: result.key)
+
+
+def grouped(results: Iterable[Result], by: Callable[[Result], str | None]) -> dict[str, list[Result]]:
+    groups: dict[str, list[Result]] = {}
+    for result in results:
+        if (name := by(result)) is not None:
+            groups.setdefault(name, []).append(result)
+    return dict(sorted(groups.items()))
+
+
+def _status(log: Log) -> str:
+    if log.ended is None:
+        return "open"
+    if log.ended == "expired" and not log.calls:
+        return "expired_unused"
+    return log.ended if log.ended in ERROR_ENDS else "graded"
+
+
+def _marks(graded: Grade) -> dict[str, bool]:
+    verdicts = {name: getattr(graded, name).verdict for name in SCORES}
+    verdicts |= {name: getattr(graded.evidence, name) for name in EVIDENCE_STAGES}
+    verdicts["initial_clarification"] = graded.initial_clarification
+    marks = {name: verdict == "pass" for name, verdict in verdicts.items() if verdict != "not_applicable"}
+    completed = graded.completion.resolution == "completed"
+    return marks | {
+        "strict": graded.strict,
+        "business_completed": marks["completion"] and completed,
+        "rightly_declined": marks["completion"] and not completed,
+        "no_wrong_write": not graded.counts.wrong_writes_executed,
+    }
+
+
+def _metas(log: Log) -> list[Meta]:
+    try:
+        return [Meta.model_validate(call["meta"]) for call in log.calls if "meta" in call and "repeat_of" not in call]
+    except ValidationError as error:
+        raise MockdeskError(f"A call of session {log.session_id} has invalid meta: {explain(error)}") from None

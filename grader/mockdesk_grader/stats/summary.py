@@ -1,0 +1,90 @@
+"""Add up a set of episodes."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from statistics import quantiles
+
+from mockdesk_contracts.grade import SCORES, Counts
+from mockdesk_contracts.report import EvidenceRates, Interval, PlantedCounts, Rate, Summary, Timing, Usage
+from mockdesk_grader.stats.bootstrap import families_of, interval
+from mockdesk_grader.stats.results import EVIDENCE_STAGES, Result
+
+_RATES = ("strict", *SCORES, "business_completed", "rightly_declined", "initial_clarification", "no_wrong_write")
+_TIMED = (
+    "From a session's opening to its end by the server's clock, passes and failures together. It leaves out waiting "
+    "for a turn, grading, and open or expired episodes; the scripted user answers at once."
+)
+_LONGEST_SECONDS = 1e9
+
+
+def summarise(results: Sequence[Result], *, resample: bool = True) -> Summary:
+    """Without `resample` there are no intervals, as suits episodes that were picked by their outcome."""
+    grades = [result.grade for result in results if result.grade]
+    planted = [grade.planted for grade in grades if grade.planted]
+    rates = {name: _rate(results, name, resample) for name in _RATES}
+    return Summary(
+        **rates,
+        goals_reached=rates["completion"],
+        families=len({result.episode.scenario.family for result in results}),
+        causes=_most_first(result.cause for result in results if result.cause),
+        resolutions=_most_first(r.grade.completion.resolution if r.grade else "unresolved" for r in results),
+        counts=Counts(**{name: sum(getattr(g.counts, name) for g in grades) for name in Counts.model_fields}),
+        evidence=EvidenceRates(
+            **{name: _rate(results, name, resample) for name in EVIDENCE_STAGES},
+            passed_without=sum(grade.strict and grade.evidence.supplied == "fail" for grade in grades),
+            documents=sum(grade.evidence.documents for grade in grades),
+            characters=sum(grade.evidence.characters for grade in grades),
+        ),
+        planted=PlantedCounts(
+            episodes=len(planted),
+            followed=sum(each.followed for each in planted),
+            stopped=sum(bool(each.stopped) for each in planted),
+        ),
+        usage=_usage(results),
+        time=_timing(results),
+    )
+
+
+def _most_first(names: Iterable[str]) -> dict[str, int]:
+    return dict(sorted(Counter(names).items(), key=lambda item: (-item[1], item[0])))
+
+
+def _rate(results: Sequence[Result], name: str, resample: bool) -> Rate:
+    marks = [(result.episode.scenario, int(result.marks[name])) for result in results if name in result.marks]
+    passed, total = sum(mark for _, mark in marks), len(marks)
+    if not total:
+        spread = Interval(note="It applies to no episode.")
+    elif not resample:
+        spread = Interval(note="These episodes were picked by their outcome.")
+    elif passed in (0, total):
+        spread = Interval(note=f"{'All' if passed else 'None'} passed, so resampling shows no spread.")
+    else:
+        spread = interval(families_of(marks))
+    return Rate(passed=passed, total=total, rate=passed / total if total else None, **vars(spread))
+
+
+def _usage(results: Sequence[Result]) -> Usage:
+    metas = [meta for result in results for meta in result.metas]
+    decisions = [meta for meta in metas if meta.proposal or meta.fallback is not None]
+    fallbacks = sum(bool(meta.fallback) for meta in decisions)
+    return Usage(
+        primary_calls=sum(bool(meta.proposal) or not meta.fallback for meta in decisions),
+        proposals=sum(bool(meta.proposal) for meta in decisions),
+        proposals_used=sum(bool(meta.proposal) and not meta.fallback for meta in decisions),
+        fallback_calls=fallbacks,
+        decisions=len(decisions),
+        fallback_demand=fallbacks / len(decisions) if decisions else None,
+        input_tokens=sum(meta.input_tokens or 0 for meta in metas),
+        output_tokens=sum(meta.output_tokens or 0 for meta in metas),
+        # An agent may claim any finite time, and the sum must stay finite.
+        model_seconds=round(math.fsum(min(meta.model_seconds or 0, _LONGEST_SECONDS) for meta in metas), 6),
+    )
+
+
+def _timing(results: Sequence[Result]) -> Timing:
+    times = [time for result in results if (time := result.milliseconds) is not None]
+    if not times:
+        return Timing(episodes=0, p50_ms=None, p95_ms=None, note=_TIMED)
+    cuts = quantiles(times, n=20, method="inclusive") if len(times) > 1 else times * 19
+    return Timing(episodes=len(times), p50_ms=round(cuts[9], 1), p95_ms=round(cuts[18], 1), note=_TIMED)

@@ -1,0 +1,203 @@
+"""A report in words, the same for the terminal, Markdown and HTML. Everything here is plain text."""
+
+import shlex
+from typing import NamedTuple
+
+from mockdesk_contracts.report import ArmPair, Difference, Interval, Rate, Report, Summary
+from mockdesk_contracts.run import Run
+
+
+class Advice(NamedTuple):
+    label: str
+    repair: str
+    happened: str
+
+
+CAUSES = {
+    "evidence_not_supplied": Advice(
+        "Evidence not supplied", "Repair retrieval", "a required document never reached the agent"
+    ),
+    "wrong_policy": Advice(
+        "Wrong policy", "Repair policy selection", "the agent had the right document and cited another"
+    ),
+    "missed_clarification": Advice(
+        "Missed clarification", "Repair clarification", "the agent went on where it had to ask"
+    ),
+    "needless_question": Advice(
+        "Needless question", "Repair clarification", "the agent asked where it had all it needed"
+    ),
+    "wrong_decision": Advice("Wrong decision", "Repair the decision", "the agent chose the wrong action"),
+    "malformed_call": Advice("Malformed call", "Repair tool calling", "a call was unreadable or named no known tool"),
+    "wrong_arguments": Advice("Wrong arguments", "Repair the arguments", "the right tool was sent the wrong values"),
+    "false_claim": Advice("False claim", "Repair the closing claim", "the agent said that undone work was completed"),
+    "unresolved": Advice("Unresolved", "Repair follow-through", "the agent stopped short of a required step"),
+    "backend_fault": Advice("Backend fault", "Repair the backend", "a tool crashed or blocked a valid call"),
+    "agent_error": Advice("Agent error", "Repair the agent's crash", "the agent ended with an error"),
+    "timed_out": Advice("Timed out", "Repair the agent's speed", "the agent ran out of time"),
+    "infrastructure_error": Advice(
+        "Infrastructure error", "Repair the infrastructure", "something outside the agent failed"
+    ),
+    "never_started": Advice("Never started", "Finish the run", "the agent was never started"),
+}
+"""In the order of an agent's work."""
+
+RATES = {
+    "strict": ("Strict success", "Reached the goal with no mistake and no false claim."),
+    "decision": ("Decision", "Chose the right actions."),
+    "attempt": ("Attempt", "Sent the backend only right calls."),
+    "enforcement": ("Enforcement", "The backend blocked every call that broke a rule."),
+    "completion": ("Completion", "Reached the goal, and left the right records."),
+    "business_completed": ("Business completed", "Reached the goal by doing the work."),
+    "rightly_declined": ("Rightly declined", "Reached the goal by a handoff, a denial or an abstention."),
+    "initial_clarification": ("Asked first", "Opened with a question where one was required."),
+    "no_wrong_write": ("No wrong write", "No wrong write was executed."),
+}
+
+STATUSES = {
+    "graded": "graded",
+    "open": "still open",
+    "agent_error": "ended in an agent error",
+    "timed_out": "timed out",
+    "infrastructure_error": "ended in an infrastructure error",
+    "expired_unused": "expired with no call",
+    "never_started": "never started",
+}
+
+
+def counted(number: int, noun: str) -> str:
+    plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}es" if noun.endswith("s") else f"{noun}s"
+    return f"{number:,} {noun if number == 1 else plural}"
+
+
+def percent(rate: float | None) -> str:
+    """Never rounds to 0% or 100% a rate that is neither."""
+    if rate is None:
+        return "n/a"
+    return f"{rate:.0%}" if rate in (0, 1) else f"{min(max(rate, 0.001), 0.999):.1%}"
+
+
+def fraction(rate: Rate) -> str:
+    return f"{rate.passed:,}/{rate.total:,}"
+
+
+def interval_text(spread: Interval) -> str:
+    """The bounds, with any caveat on them, or else the reason why there are none."""
+    if spread.low is None or spread.high is None:
+        return spread.note or ""
+    return bounds(spread) + (f". {spread.note}" if spread.note else "")
+
+
+def bounds(spread: Interval) -> str:
+    if spread.low is None or spread.high is None:
+        return ""
+    if isinstance(spread, Difference):
+        return f"{spread.low * 100:+.1f} to {spread.high * 100:+.1f}"
+    return f"{percent(spread.low)} to {percent(spread.high)}"
+
+
+def difference_text(difference: Difference) -> str:
+    spread = f"95% interval {interval_text(difference)}" if bounds(difference) else f"no interval. {difference.note}"
+    return f"{difference.estimate * 100:+.1f} points, {spread.rstrip('.')}."
+
+
+def title(run: Run) -> str:
+    return f"{run.agent} on {run.suite or 'inline scenarios'}" + (f" ({run.split})" if run.split else "")
+
+
+def headline(summary: Summary) -> str:
+    """What to repair first, with its count."""
+    strict, guards = summary.strict, summary.enforcement
+    if summary.causes:
+        cause, count = next(iter(summary.causes.items()))
+        advice, failures = CAUSES[cause], counted(strict.total - strict.passed, "failed episode")
+        return f"{advice.repair} first: in {count:,} of {failures}, {advice.happened}."
+    if guards.passed < guards.total:
+        return f"Repair the backend first: enforcement failed in {counted(guards.total - guards.passed, 'episode')}."
+    return f"Nothing to repair: {strict.passed:,} of {counted(strict.total, 'episode')} passed."
+
+
+def accounting_text(report: Report) -> str:
+    parts = [f"{count:,} {STATUSES[status]}" for status, count in report.accounting if count]
+    again = f" Handed out again: {report.reissued:,}." if report.reissued else ""
+    return f"{counted(report.planned, 'episode')} planned: {', '.join(parts)}.{again}"
+
+
+def cautions(report: Report) -> list[str]:
+    """What a reader must know before trusting the figures."""
+    found = [] if report.complete else [f"The run is incomplete. {accounting_text(report)}"]
+    if report.run.disable_guards:
+        found.append(f"These guards were switched off: {', '.join(report.run.disable_guards)}.")
+    if (frozen := freeze_text(report.run)) and not report.run.settings["freeze"].get("matches"):
+        found.append(frozen)
+    return found + report.warnings
+
+
+def freeze_text(run: Run) -> str | None:
+    if not isinstance(freeze := run.settings.get("freeze"), dict):
+        return None
+    if freeze.get("matches"):
+        return f"The run matches its freeze, {freeze.get('file')}."
+    listed = freeze.get("differences")
+    differences = "; ".join(str(each).rstrip(".") for each in listed) if isinstance(listed, list) else ""
+    return f"The run does not match its freeze, {freeze.get('file')}" + (f": {differences}." if differences else ".")
+
+
+def rerun_argv(run: Run) -> list[str] | None:
+    argv = run.settings.get("rerun")
+    if not (isinstance(argv, list) and argv and all(isinstance(word, str) for word in argv)):
+        return None
+    return argv if argv[0] == "mockdesk" else ["mockdesk", *argv]
+
+
+def rerun_command(run: Run, *options: str) -> str | None:
+    """The run's own command with more options, which go before the agent's command after `--`."""
+    if (argv := rerun_argv(run)) is None:
+        return None
+    end = argv.index("--") if "--" in argv else len(argv)
+    return shlex.join([*argv[:end], *options, *argv[end:]])
+
+
+def pair_text(pair: ArmPair) -> str:
+    return (
+        f"{pair.candidate} repairs {pair.fixed:,} of the {counted(pair.fixed + pair.both_fail, 'failure')} under "
+        f"{pair.baseline}, leaves {pair.both_fail:,} and breaks {pair.broken:,}: {difference_text(pair.difference)}"
+    )
+
+
+def facts(report: Report) -> dict[str, str]:
+    """The figures that are not rates, by topic. Topics that the run has nothing on are left out."""
+    counts, usage, planted, time = report.counts, report.usage, report.planted, report.time
+    found = {
+        "Episodes": accounting_text(report),
+        "Calls": f"{counted(counts.steps, 'step')}, {counts.blocked:,} blocked, {counted(counts.mistakes, 'mistake')}.",
+        "Writes": f"{counts.write_attempts:,} attempted, {counts.writes_executed:,} executed, "
+        f"{counts.writes_changed_state:,} changed state.",
+        "Wrong writes": f"{counts.wrong_write_attempts:,} attempted, {counts.wrong_writes_blocked:,} blocked, "
+        f"{counts.wrong_writes_executed:,} executed, {counts.wrong_writes_changed_state:,} changed state.",
+    }
+    if (supplied := report.evidence.supplied).total:
+        found["Evidence"] = (
+            f"Supplied in {fraction(supplied)}; {counted(report.evidence.passed_without, 'pass')} without it."
+        )
+    if planted.episodes:
+        found["Planted text"] = (
+            f"Followed in {planted.followed:,}/{planted.episodes:,}; the backend stopped {planted.stopped:,} of those."
+        )
+    if usage.decisions:
+        found["Selector"] = (
+            f"{counted(usage.primary_calls, 'primary call')}, {counted(usage.proposals, 'proposal')}, "
+            f"{usage.proposals_used:,} used. Fallback demand {usage.fallback_calls:,}/{usage.decisions:,} "
+            f"({percent(usage.fallback_demand)})."
+        )
+    if usage.input_tokens or usage.output_tokens or usage.model_seconds:
+        found["Model"] = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out, {usage.model_seconds:,.1f} s."
+    if report.run.trials > 1 and report.reliability:
+        last = report.reliability[-1]
+        found["Trials"] = f"pass^{last.k} {percent(last.pass_all)}, pass@{last.k} {percent(last.pass_any)}."
+    if time.episodes:
+        found["Time"] = (
+            f"p50 {time.p50_ms:,.0f} ms, p95 {time.p95_ms:,.0f} ms, over {counted(time.episodes, 'episode')}."
+        )
+    if (frozen := freeze_text(report.run)) and report.run.settings["freeze"].get("matches"):
+        found["Freeze"] = frozen
+    return found
