@@ -20,6 +20,7 @@ from mockdesk_domains.catalog import Catalog
 from mockdesk_grader.replay import replay
 from mockdesk_grader.report import build_report
 from mockdesk_grader.sentences import value_text
+from mockdesk_grader.stats.results import Result, results_of
 
 _WORDING = ("note", "warnings")
 
@@ -62,6 +63,14 @@ def read_run_file(path: Path) -> tuple[Report, list[Episode]]:
         raise MockdeskError(f"{path} is a damaged run file: {explain(error)}") from None
 
 
+def graded_run(path: Path, catalog: Catalog | None = None) -> tuple[Run, list[Result]]:
+    """A run file's episodes, graded afresh. One whose plan is not whole is refused."""
+    report, episodes = read_run_file(path)
+    if problems := _plan_problems(report.run, episodes):
+        raise MockdeskError(f"{path} is a damaged run file. {problems[0]}")
+    return report.run, results_of(episodes, catalog)
+
+
 def _read_json(path: Path) -> Any:
     try:
         # A call's arguments may be nested to the limit, and lie several levels down in the file.
@@ -89,7 +98,7 @@ def _what_else(data: Any) -> str:
 
 def replay_run(report: Report, episodes: Sequence[Episode], catalog: Catalog | None = None) -> list[str]:
     """How a run's logs and summary differ from fresh ones. An empty list means that they do not."""
-    problems = plan_problems(report.run, episodes)
+    problems = _plan_problems(report.run, episodes)
     for episode in episodes:
         for log in filter(None, [*episode.earlier, episode.log]):
             problems += [f"{_named(episode)}: {problem}" for problem in replay(log, catalog)]
@@ -104,7 +113,7 @@ def _named(episode: Episode) -> str:
     return f"{episode.scenario.id} (arm {episode.arm}, trial {episode.trial})"
 
 
-def plan_problems(run: Run, episodes: Sequence[Episode]) -> list[str]:
+def _plan_problems(run: Run, episodes: Sequence[Episode]) -> list[str]:
     """Each scenario must stand once for every arm and trial, with a session of its own that was opened as planned."""
     problems = []
     if len(episodes) != run.planned:

@@ -1,9 +1,10 @@
 """A report in words, the same for the terminal, Markdown and HTML. Everything here is plain text."""
 
 import shlex
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from mockdesk_contracts.report import ArmPair, Difference, Interval, Rate, Report, Summary
+from mockdesk_contracts.report import ArmPair, Comparison, Difference, Interval, Rate, Report, Summary
 from mockdesk_contracts.run import Run
 
 
@@ -116,6 +117,14 @@ def headline(summary: Summary) -> str:
     return f"Nothing to repair: {strict.passed:,} of {counted(strict.total, 'episode')} passed."
 
 
+def main_cause(summary: Summary) -> str:
+    return next((f"{CAUSES[cause].label} ({count:,})" for cause, count in summary.causes.items()), "")
+
+
+def worst_first(groups: Mapping[str, Summary]) -> list[tuple[str, Summary]]:
+    return sorted(groups.items(), key=lambda item: item[1].strict.passed - item[1].strict.total)
+
+
 def accounting_text(report: Report) -> str:
     parts = [f"{count:,} {STATUSES[status]}" for status, count in report.accounting if count]
     again = f" Handed out again: {report.reissued:,}." if report.reissued else ""
@@ -162,6 +171,12 @@ def pair_text(pair: ArmPair) -> str:
         f"{pair.candidate} repairs {pair.fixed:,} of the {counted(pair.fixed + pair.both_fail, 'failure')} under "
         f"{pair.baseline}, leaves {pair.both_fail:,} and breaks {pair.broken:,}: {difference_text(pair.difference)}"
     )
+
+
+def decision_text(comparison: Comparison) -> str:
+    verdict = "Adopt the candidate: it" if comparison.decision == "adopt" else "Keep the baseline: the candidate"
+    paired = comparison.paired
+    return f"{verdict} fixes {paired.fixed:,} and breaks {paired.broken:,} of {counted(paired.pairs, 'episode')}."
 
 
 def facts(report: Report) -> dict[str, str]:

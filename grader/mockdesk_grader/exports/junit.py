@@ -1,0 +1,45 @@
+"""JUnit XML: a test suite for each arm, and a test case for each episode."""
+
+from collections.abc import Sequence
+from xml.etree import ElementTree as ET
+
+from mockdesk_contracts.report import Report
+from mockdesk_grader.exports.text import visible
+from mockdesk_grader.stats.results import UNFINISHED, Result, grouped
+from mockdesk_grader.wording import STATUSES, rerun_command, title
+
+
+def junit(report: Report, results: Sequence[Result]) -> str:
+    run = report.run
+    root = ET.Element("testsuites", _totals(results), name=visible(title(run)))
+    for arm, members in grouped(results, lambda result: result.episode.arm).items():
+        suite = ET.SubElement(root, "testsuite", _totals(members), name=visible(f"{title(run)}, arm {arm}"))
+        for result in members:
+            id, _, trial = result.key
+            name, seconds = visible(f"{id} [{arm}, trial {trial}]"), _seconds([result])
+            case = ET.SubElement(suite, "testcase", name=name, classname=visible(result.condition), time=seconds)
+            if outcome := _outcome(result):
+                message = result.summary
+                if result.strict:
+                    message = f"The episode met its goal, but did not end well: {STATUSES[result.status]}."
+                fault = ET.SubElement(case, outcome, type=result.cause or result.status, message=visible(message))
+                again = rerun_command(run, "--only", id, "--arms", arm, "--out", "again.json")
+                fault.text = visible(message + (f"\n\nRun it again: {again}" if again else ""))
+    ET.indent(root)
+    return ET.tostring(root, encoding="unicode", xml_declaration=True) + "\n"
+
+
+def _outcome(result: Result) -> str | None:
+    if result.status in UNFINISHED:
+        return "error"
+    return None if result.strict else "failure"
+
+
+def _seconds(results: Sequence[Result]) -> str:
+    return f"{sum(result.milliseconds or 0 for result in results) / 1000:.3f}"
+
+
+def _totals(results: Sequence[Result]) -> dict[str, str]:
+    outcomes = [_outcome(result) for result in results]
+    counts = {"tests": len(results), "failures": outcomes.count("failure"), "errors": outcomes.count("error")}
+    return {name: str(count) for name, count in counts.items()} | {"time": _seconds(results)}

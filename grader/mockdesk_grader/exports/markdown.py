@@ -1,0 +1,83 @@
+"""Markdown for a pull request or a job summary, short enough for a GitHub comment however large the run."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from mockdesk_contracts.grade import SCORES
+from mockdesk_contracts.report import Report, Summary
+from mockdesk_grader import wording
+from mockdesk_grader.exports.text import visible
+from mockdesk_grader.stats.results import Result
+
+_ROWS = 20
+_LONGEST = 500
+
+
+def markdown(report: Report, results: Sequence[Result]) -> str:
+    rates = {wording.RATES[name][0]: getattr(report, name) for name in ("strict", *SCORES)}
+    blocks = [
+        f"## Mockdesk: {_code(wording.title(report.run))}",
+        f"**{wording.headline(report)}**",
+        *(f"> **Note:** {_prose(caution)}" for caution in wording.cautions(report)),
+        _table(
+            ("Score", "Passed", "Rate", "95% interval"),
+            [
+                (name, wording.fraction(r), wording.percent(r.rate), wording.interval_text(r))
+                for name, r in rates.items()
+            ],
+        ),
+        "\n".join(f"- **{topic}:** {_prose(text)}" for topic, text in wording.facts(report).items()),
+    ]
+    if len(report.by_arm) > 1:
+        blocks += [_groups("Arm", report.by_arm.items())]
+        blocks += ["\n".join(f"- {_prose(wording.pair_text(pair))}" for pair in report.arm_pairs[:_ROWS])]
+    if len(report.by_condition) > 1:
+        blocks += [_folded("By condition", _groups("Condition", wording.worst_first(report.by_condition)))]
+    if failed := [result for result in results if result.cause]:
+        ranks = {cause: rank for rank, cause in enumerate(report.causes)}
+        rows = [
+            (_cell(r.key[0]), _cell(r.key[1]), str(r.key[2]), wording.CAUSES[r.cause or ""].label, _cell(r.summary))
+            for r in sorted(failed, key=lambda result: ranks[result.cause or ""])
+        ]
+        table = _table(("Scenario", "Arm", "Trial", "Cause", "What happened"), rows)
+        blocks += [_folded(wording.counted(len(failed), "failed episode"), table)]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _groups(kind: str, groups: Iterable[tuple[str, Summary]]) -> str:
+    rows = [
+        (_cell(name), wording.fraction(s.strict), wording.percent(s.strict.rate), wording.main_cause(s))
+        for name, s in groups
+    ]
+    return _table((kind, "Strict", "Rate", "Main cause"), rows)
+
+
+def _table(head: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    lines = [f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *rows[:_ROWS]]]
+    return "\n".join(lines) + (f"\n\nAnd {len(rows) - _ROWS:,} more." if len(rows) > _ROWS else "")
+
+
+def _folded(summary: str, body: str) -> str:
+    return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>"
+
+
+def _one_line(text: str) -> str:
+    line = visible(" ".join(text.split()))
+    return line if len(line) <= _LONGEST else f"{line[:_LONGEST]}..."
+
+
+def _code(text: str) -> str:
+    """Only a code span also stops GitHub from linking addresses and notifying @names."""
+    line = _one_line(text)
+    fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
+    return f"{fence} {line} {fence}"
+
+
+def _cell(text: str) -> str:
+    return _code(text).replace("|", r"\|")
+
+
+def _prose(text: str) -> str:
+    """Our own sentence, unless a name in it holds something that Markdown would act on."""
+    line = _one_line(text)
+    return _code(text) if re.search(r"[\\`*<>\[\]~$&#|]|(?<!\w)[_@]|://|www\.|^\W|^\d+[.)] ", line) else line

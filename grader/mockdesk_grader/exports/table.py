@@ -1,0 +1,57 @@
+"""CSV: a row for each planned episode."""
+
+import csv
+import io
+from collections.abc import Sequence
+
+from mockdesk_contracts.grade import SCORES, Counts
+from mockdesk_contracts.report import Report
+from mockdesk_grader.exports.text import visible
+from mockdesk_grader.stats.results import EVIDENCE_STAGES, Result
+
+_COLUMNS = (
+    *("agent", "scenario_id", "arm", "trial", "condition", "family", "stratum", "status", "strict", "cause"),
+    *SCORES,
+    "resolution",
+    *(f"evidence_{stage}" for stage in EVIDENCE_STAGES),
+    *Counts.model_fields,
+    *("milliseconds", "session_id", "summary"),
+)
+
+
+def csv_table(report: Report, results: Sequence[Result]) -> str:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, _COLUMNS)
+    writer.writeheader()
+    for result in results:
+        writer.writerow({name: _inert(value) for name, value in (_row(result) | {"agent": report.run.agent}).items()})
+    return text.getvalue()
+
+
+def _row(result: Result) -> dict[str, object]:
+    scenario = result.episode.scenario
+    row: dict[str, object] = {
+        "scenario_id": scenario.id,
+        "arm": result.episode.arm,
+        "trial": result.episode.trial,
+        "condition": scenario.labels.condition,
+        "family": scenario.family,
+        "stratum": scenario.labels.stratum,
+        "status": result.status,
+        "strict": int(result.strict),
+        "cause": result.cause,
+        "milliseconds": result.milliseconds,
+        "summary": result.summary,
+    }
+    if grade := result.grade:
+        row |= {name: getattr(grade, name).verdict for name in SCORES}
+        row |= {f"evidence_{stage}": getattr(grade.evidence, stage) for stage in EVIDENCE_STAGES}
+        row |= {"resolution": grade.completion.resolution, "session_id": grade.session_id, **vars(grade.counts)}
+    return row
+
+
+def _inert(value: object) -> object:
+    """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
+    if not isinstance(value, str):
+        return value
+    return visible(f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value)

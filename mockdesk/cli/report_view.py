@@ -1,0 +1,63 @@
+"""A run's report in the terminal."""
+
+from collections.abc import Sequence
+
+from mockdesk.cli.terminal import console, plain, say
+from mockdesk_contracts.grade import SCORES
+from mockdesk_contracts.report import Rate, Report, Summary
+from mockdesk_grader import wording
+
+_MOST_ROWS = 15
+
+
+def print_table(head: Sequence[str], rows: Sequence[Sequence[str]], *, numbers: Sequence[int] = ()) -> None:
+    """`numbers` are the columns to align right. A long table is cut short, with a count of the rest."""
+    from rich.table import Table
+
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    for index, name in enumerate(head):
+        table.add_column(name, justify="right" if index in numbers else "left", overflow="fold")
+    for row in rows[:_MOST_ROWS]:
+        table.add_row(*map(plain, row))
+    say()
+    console().print(table)
+    if len(rows) > _MOST_ROWS:
+        say(f"and {len(rows) - _MOST_ROWS:,} more")
+
+
+def print_report(report: Report) -> None:
+    say(wording.title(report.run), bold=True)
+    say(wording.headline(report))
+    for caution in wording.cautions(report):
+        say(caution, fg="yellow")
+    rates = {name: getattr(report, name) for name in wording.RATES}
+    rows = [
+        [wording.RATES[name][0], *_figures(rate), wording.interval_text(rate)]
+        for name, rate in rates.items()
+        if name in ("strict", *SCORES) or rate.total
+    ]
+    print_table(["Score", "Passed", "Rate", "95% interval"], rows, numbers=(1, 2))
+    if report.causes:
+        causes = [[cause, f"{count:,}", wording.CAUSES[cause].happened] for cause, count in report.causes.items()]
+        print_table(["Cause", "Episodes", "What happened"], causes, numbers=(1,))
+    if len(report.by_condition) > 1:
+        _print_groups("Condition", wording.worst_first(report.by_condition))
+    if len(report.by_arm) > 1:
+        _print_groups("Arm", list(report.by_arm.items()))
+        for pair in report.arm_pairs:
+            say(wording.pair_text(pair))
+    say()
+    for topic, text in wording.facts(report).items():
+        say(f"{topic + ':':14}{text}")
+
+
+def _figures(rate: Rate) -> list[str]:
+    return [wording.fraction(rate), wording.percent(rate.rate)]
+
+
+def _print_groups(kind: str, groups: Sequence[tuple[str, Summary]]) -> None:
+    rows = [
+        [name, *_figures(summary.strict), f"{summary.counts.wrong_writes_executed:,}", wording.main_cause(summary)]
+        for name, summary in groups
+    ]
+    print_table([kind, "Strict", "Rate", "Wrong writes", "Main cause"], rows, numbers=(1, 2, 3))
