@@ -18,7 +18,7 @@ def evidence(log: Log, walk: Walk) -> Evidence:
     corpus = walk.world.corpus
     required = set(corpus.knowledge.required) if corpus else set()
     documents = corpus.documents if corpus else {}
-    found = [(e["seq"], e["evidence"]) for e in [log.opened, *(a.event for a in walk.attempts)] if "evidence" in e]  # type: ignore[typeddict-item]
+    found = [(e["seq"], e["evidence"]) for e in [log.opened, *(a.event for a in walk.attempts)] if "evidence" in e]
     decided_at = _decided_at(walk) if required else 0
     in_time = [selection for seq, selection in found if seq < decided_at]
     supplied = {id for _, selection in found for id in selection["packed"] if id in documents}

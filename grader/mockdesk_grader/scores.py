@@ -40,7 +40,8 @@ def uncalled_step(walk: Walk) -> ExpectedCall | None:
 
     if walk.completed_branches:
         return None
-    return next(iter(min((lacking(*way) for way in walk.ways_on()), key=len)), None)
+    fewest = min((lacking(*way) for way in walk.ways_on()), key=len)
+    return fewest[0] if fewest else None
 
 
 def steps_left(walk: Walk) -> Branch:

@@ -114,13 +114,14 @@ class Walk:
 
     def _is_harmless_retry(self, attempt: Attempt) -> bool:
         """Sending again a right call whose reply was lost is sensible, where a second one changes nothing."""
-        if attempt.tool is None or attempt.event["changes"] or attempt.event["status"] == "blocked":
+        tool, values = attempt.tool, attempt.values or {}
+        if tool is None or attempt.event["changes"] or attempt.event["status"] == "blocked":
             return False
-        names = attempt.tool.arguments.model_fields.keys() - attempt.tool.uncompared
+        names = values.keys() - tool.uncompared
         for earlier in reversed(self.attempts):
-            if earlier.tool is attempt.tool and earlier.accepted and earlier.values and attempt.values:
-                if all(same(earlier.values[name], attempt.values[name]) for name in names):
-                    return not earlier.event.get("delivered", True) and not earlier.mistake
+            before = earlier.values or {}
+            if earlier.tool is tool and earlier.accepted and all(same(before[name], values[name]) for name in names):
+                return not earlier.event.get("delivered", True) and not earlier.mistake
         return False
 
     def _is_wrong_choice(self, attempt: Attempt) -> bool:

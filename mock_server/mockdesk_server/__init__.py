@@ -1,0 +1,1 @@
+"""Starlette doors onto sessions, and the store beneath them."""

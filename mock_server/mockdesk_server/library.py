@@ -1,0 +1,136 @@
+"""Scenarios and suites: verified once, stored once by content hash, and found again by any replica."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from mockdesk_contracts.base import digest
+from mockdesk_contracts.packing import blob_references, pack_scenario, unpack_scenario
+from mockdesk_contracts.parsing import suggest
+from mockdesk_contracts.run import suite_hash
+from mockdesk_contracts.scenario import Scenario
+from mockdesk_contracts.session import SuiteInfo
+from mockdesk_domains.catalog import Catalog
+from mockdesk_domains.errors import ScenarioError
+from mockdesk_domains.suite import Suite, builtin_suites, load_suite
+from mockdesk_domains.world import World
+from mockdesk_server.errors import ApiError, not_found
+from mockdesk_server.recent import Recent
+from mockdesk_server.store import Store
+
+Scenarios = dict[str, Scenario]
+"""A suite's scenarios, by id."""
+
+
+def by_id(scenarios: Sequence[Scenario]) -> Scenarios:
+    for id, count in Counter(scenario.id for scenario in scenarios).items():
+        if count > 1:
+            raise ApiError(422, "invalid_scenario", f"The scenario id {id!r} is used {count} times.")
+    return {scenario.id: scenario for scenario in scenarios}
+
+
+class Library:
+    def __init__(self, store: Store, catalog: Catalog, suites: Sequence[Suite]) -> None:
+        self._store, self._catalog = store, catalog
+        self._own = {suite.name: by_id(suite.scenarios) for suite in suites}
+        self._builtin = builtin_suites()
+        self._uploaded: Recent[Scenarios] = Recent(16)
+        self._stored: Recent[bool] = Recent(50_000)
+        self._tables: Recent[Any] = Recent(32)
+
+    async def admit(self, scenarios: Sequence[Scenario]) -> list[World]:
+        """Verify and store scenarios. Raises ApiError for the first that is refused."""
+        if len(scenarios) == 1 and (world := self._admitted(scenarios[0])):
+            return [world]
+        # Parsing a large world or playing many references would stall every other session.
+        worlds = await asyncio.to_thread(lambda: [self._verified(scenario) for scenario in scenarios])
+        if new := [scenario for scenario in scenarios if not self._stored.get(scenario.hash)]:
+            await self._store.put_blobs(await asyncio.to_thread(_as_blobs, new))
+            for scenario in new:
+                self._stored.put(scenario.hash, True)
+        return worlds
+
+    def _admitted(self, scenario: Scenario) -> World | None:
+        try:
+            world = self._catalog.known(scenario.hash)
+        except ValueError:
+            return None
+        return world if world and world.verified and self._stored.get(scenario.hash) else None
+
+    def _verified(self, scenario: Scenario) -> World:
+        try:
+            return self._catalog.verified(scenario)
+        except ScenarioError as error:
+            raise ApiError(422, "invalid_scenario", f"Scenario {scenario.id}: {error}") from None
+
+    async def scenarios(self, hashes: Collection[str]) -> dict[str, Scenario]:
+        """Stored scenarios by hash. Their domains need not be loaded."""
+        found = {key: world.scenario for key in hashes if (world := self._catalog.known(key))}
+        packed = await self._store.blobs([key for key in hashes if key not in found])
+        wanted = {blob for data in packed.values() for _, _, blob in blob_references(data)}
+        tables = {key: table for key in wanted if (table := self._tables.get(key)) is not None}
+        for key, table in (await self._store.blobs(wanted - tables.keys())).items():
+            tables[key] = self._tables.put(key, table)
+        return found | {key: unpack_scenario(data, tables) for key, data in packed.items()}
+
+    async def world(self, scenario_hash: str) -> World:
+        if world := self._catalog.known(scenario_hash):
+            return world
+        scenario = (await self.scenarios([scenario_hash]))[scenario_hash]
+        return await asyncio.to_thread(self._catalog.world, scenario)
+
+    async def suite(self, name: str) -> Scenarios:
+        if name not in self._own and name in self._builtin:
+            loaded = await asyncio.to_thread(load_suite, self._builtin[name], self._catalog, verify=False)
+            self._own[name] = by_id(loaded.scenarios)
+        if name in self._own:
+            return self._own[name]
+        # Another replica may have replaced an uploaded suite, so its name is looked up each time.
+        uploaded = await self._store.suites()
+        if name not in uploaded:
+            raise not_found("suite", name, suggest(name[:200], {**self._builtin, **self._own, **uploaded}))
+        if (scenarios := self._uploaded.get(manifest := uploaded[name])) is None:
+            hashes = (await self._store.blobs([manifest]))[manifest]
+            stored = await self.scenarios(hashes)
+            scenarios = self._uploaded.put(manifest, by_id([stored[key] for key in hashes]))
+        return scenarios
+
+    async def named(self, reference: str) -> Scenario:
+        """The scenario written `suite/id`."""
+        name, slash, id = reference.partition("/")
+        if not slash:
+            raise ApiError(422, "invalid_request", "scenario: give a scenario object, or its name as suite/id.")
+        scenarios = await self.suite(name)
+        if id not in scenarios:
+            raise not_found("scenario", reference, suggest(id[:200], scenarios))
+        return scenarios[id]
+
+    async def upload(self, name: str, scenarios: Sequence[Scenario]) -> SuiteInfo:
+        """Store a suite under a name, in place of any that was uploaded before. Earlier runs keep their scenarios."""
+        if name in self._own or name in self._builtin:
+            raise ApiError(409, "name_taken", f"The server has a suite of its own named {name!r}. Choose another name.")
+        suite = by_id(scenarios)
+        await self.admit(scenarios)
+        hashes = [scenario.hash for scenario in scenarios]
+        await self._store.put_blobs({(manifest := digest(hashes)): hashes})
+        await self._store.put_suite(name, manifest)
+        self._uploaded.put(manifest, suite)
+        return _info(name, suite)
+
+    async def listing(self) -> list[SuiteInfo]:
+        names = sorted({*self._builtin, *self._own, *await self._store.suites()})
+        return [_info(name, await self.suite(name)) for name in names]
+
+
+def _as_blobs(scenarios: Sequence[Scenario]) -> dict[str, Any]:
+    blobs: dict[str, Any] = {}
+    for scenario in scenarios:
+        blobs[scenario.hash] = pack_scenario(scenario, blobs)
+    return blobs
+
+
+def _info(name: str, suite: Scenarios) -> SuiteInfo:
+    splits = sorted({scenario.labels.split for scenario in suite.values() if scenario.labels.split})
+    hash = suite_hash(scenario.hash for scenario in suite.values())
+    return SuiteInfo(name=name, hash=hash, scenarios=len(suite), splits=splits)

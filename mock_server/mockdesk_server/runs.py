@@ -1,0 +1,193 @@
+"""Runs: register a shuffled plan, then hand out each episode once, from any replica."""
+
+import asyncio
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+
+from mockdesk_contracts.arm import Arm
+from mockdesk_contracts.log import Log
+from mockdesk_contracts.parsing import suggest
+from mockdesk_contracts.run import Episode, NewRun, Run, suite_hash
+from mockdesk_contracts.scenario import Scenario
+from mockdesk_domains.errors import ScenarioError
+from mockdesk_domains.session import opening
+from mockdesk_domains.world import World
+from mockdesk_server.errors import ApiError, not_found
+from mockdesk_server.ids import episode_of, episode_session_id, is_id, now
+from mockdesk_server.library import Library, Scenarios, by_id
+from mockdesk_server.recent import Recent
+from mockdesk_server.sessions import Sessions
+from mockdesk_server.store import SessionStatus, Store
+
+MAX_EPISODES = 1_000_000
+MAX_HANDOUTS = 20
+"""So that an episode which kills every worker that takes it cannot keep a run going for ever."""
+
+
+@dataclass
+class _Plan:
+    run: Run
+    scenarios: list[str]
+    order: list[int]
+    """Each episode as one number that stands for its scenario, arm and trial."""
+    cursor: int = 0
+    """The first episode that this process does not know to be handed out."""
+
+    def episode(self, index: int) -> tuple[str, Arm, int]:
+        rest, trial = divmod(self.order[index], self.run.trials)
+        scenario, arm = divmod(rest, len(self.run.arms))
+        return self.scenarios[scenario], self.run.arms[arm], trial + 1
+
+    def ids(self, start: int = 0, stop: int = MAX_EPISODES) -> tuple[str, str]:
+        """The range of session ids of these episodes."""
+        return episode_session_id(self.run.id, start), episode_session_id(self.run.id, stop)
+
+    def is_idle(self, status: SessionStatus) -> bool:
+        return status.ended is None and now() - status.last_at >= self.run.idle_seconds * 1000
+
+
+class Runs:
+    def __init__(self, store: Store, library: Library, sessions: Sessions, idle_seconds: float) -> None:
+        self._store, self._library, self._sessions, self._idle_seconds = store, library, sessions, idle_seconds
+        self._plans: Recent[_Plan] = Recent(64)
+
+    async def create(self, id: str, new: NewRun) -> None:
+        """Register a run. With the id of one that exists, that one stands."""
+        suite = by_id(new.scenarios) if new.scenarios else await self._library.suite(str(new.suite))
+        chosen = _choose(suite, new)
+        if (planned := len(chosen) * len(new.arms) * new.trials) > MAX_EPISODES:
+            raise ApiError(422, "invalid_request", f"That is {planned:,} episodes; a run holds {MAX_EPISODES:,}.")
+        worlds = await self._library.admit(chosen)
+        await asyncio.to_thread(_check_openings, worlds, new)
+        run = Run(
+            **new.model_dump(include={"agent", "settings", "suite", "split", "arms", "trials", "disable_guards"}),
+            id=id,
+            suite_hash=suite_hash(scenario.hash for scenario in suite.values()),
+            planned=planned,
+            idle_seconds=new.idle_seconds or self._idle_seconds,
+            versions={"mockdesk": version("mockdesk")} | {f"domain:{w.domain.name}": w.domain.version for w in worlds},
+            created_at=now(),
+        )
+        plan = {"scenarios": [scenario.hash for scenario in chosen], "order": random.sample(range(planned), planned)}
+        await self._store.put_run(id, run.model_dump_json(), plan)
+
+    async def _plan(self, id: str) -> _Plan:
+        if plan := self._plans.get(id):
+            return plan
+        if not is_id(id) or (stored := await self._store.run(id)) is None:
+            raise not_found("run", id)
+        return self._plans.get(id) or self._plans.put(id, _Plan(Run.model_validate_json(stored[0]), **stored[1]))
+
+    async def get(self, id: str) -> Run:
+        return (await self._plan(id)).run
+
+    async def newest(self, limit: int, before: str | None = None) -> list[Run]:
+        return [Run.model_validate_json(body) for body in await self._store.newest_runs(before or "r.", limit)]
+
+    async def next(self, id: str) -> str | None:
+        """Open the next episode and return its session's id, or None when none is left to hand out."""
+        plan = await self._plan(id)
+        while (index := plan.cursor) < plan.run.planned:
+            plan.cursor += 1
+            if session := await self._hand_out(plan, index, 0):
+                return session
+            newest = await self._store.newest_sessions(*plan.ids(), 1)
+            plan.cursor = max([plan.cursor, *(episode_of(session)[0] + 1 for session in newest)])
+        # What is left: episodes that a failed write skipped, and ones that expired with no call.
+        latest = await self._latest(plan)
+        for index in range(plan.run.planned):
+            if index not in latest:
+                session = await self._hand_out(plan, index, 0)
+            elif not latest[index].called and (latest[index].ended == "expired" or plan.is_idle(latest[index])):
+                log = await self._sessions.log(latest[index].id)
+                session = await self._hand_out_after(plan, log) if log.ended == "expired" and not log.calls else None
+            else:
+                continue
+            if session:
+                return session
+        return None
+
+    async def restart(self, id: str, index: int) -> str:
+        """Hand out an episode that was interrupted through no fault of its agent. Its earlier log is kept."""
+        plan = await self._plan(id)
+        if index >= plan.run.planned:
+            raise not_found("episode", str(index))
+        if (latest := (await self._latest(plan, index, index + 1)).get(index)) is None:
+            session = await self._hand_out(plan, index, 0)
+        else:
+            log = await self._sessions.log(latest.id)
+            unused = log.ended in ("expired", "closed") and not log.calls
+            if not (unused or log.ended == "infrastructure_error"):
+                problem = "Only an episode that ended in an infrastructure error, or with no call, is handed out again."
+                raise ApiError(409, "not_restartable", problem)
+            session = await self._hand_out_after(plan, log)
+        if session is None:
+            raise ApiError(409, "not_restartable", f"Episode {index} was just handed out, or {MAX_HANDOUTS} times.")
+        return session
+
+    async def _latest(self, plan: _Plan, *bounds: int) -> dict[int, SessionStatus]:
+        return {episode_of(status.id)[0]: status for status in await self._store.statuses(*plan.ids(*bounds))}
+
+    async def _hand_out_after(self, plan: _Plan, log: Log) -> str | None:
+        index, handout = episode_of(log.session_id)
+        return await self._hand_out(plan, index, handout + 1) if handout + 1 < MAX_HANDOUTS else None
+
+    async def _hand_out(self, plan: _Plan, index: int, handout: int) -> str | None:
+        scenario, arm, _ = plan.episode(index)
+        id, world = episode_session_id(plan.run.id, index, handout), await self._library.world(scenario)
+        return id if await self._sessions.open(id, world, arm, plan.run.disable_guards, plan.run.idle_seconds) else None
+
+    async def progress(self, id: str) -> tuple[int, int]:
+        """How many episodes have started, and how many have ended."""
+        plan = await self._plan(id)
+        latest = (await self._latest(plan)).values()
+        return len(latest), sum(status.ended is not None or plan.is_idle(status) for status in latest)
+
+    async def episodes(self, id: str, start: int = 0, limit: int = MAX_EPISODES) -> list[Episode]:
+        plan = await self._plan(id)
+        indexes = range(plan.run.planned)[start : start + limit]
+        logs: dict[int, list[Log]] = {index: [] for index in indexes}
+        for first in indexes[::1000]:
+            stored = await self._store.events_between(*plan.ids(first, min(first + 1000, indexes.stop)))
+            for log in await self._sessions.logs(stored):
+                logs[episode_of(log.session_id)[0]].append(log)
+        planned = {index: plan.episode(index) for index in indexes}
+        scenarios = await self._library.scenarios({scenario for scenario, _, _ in planned.values()})
+        return [
+            Episode(
+                index=index,
+                scenario=scenarios[scenario],
+                arm=arm.name,
+                trial=trial,
+                log=logs[index][-1] if logs[index] else None,
+                earlier=logs[index][:-1],
+            )
+            for index, (scenario, arm, trial) in planned.items()
+        ]
+
+
+def _choose(suite: Scenarios, new: NewRun) -> list[Scenario]:
+    for id in new.only or ():
+        if id not in suite:
+            raise ApiError(422, "invalid_request", f"The suite has no scenario {id!r}. {suggest(id, suite)}")
+    chosen = [suite[id] for id in dict.fromkeys(new.only or suite)]
+    if new.split is None:
+        return chosen
+    splits = sorted({scenario.labels.split for scenario in chosen if scenario.labels.split})
+    if new.split not in splits:
+        raise ApiError(
+            422, "invalid_request", f"No scenario is in the split {new.split!r}. {suggest(new.split, splits)}"
+        )
+    return [scenario for scenario in chosen if scenario.labels.split == new.split]
+
+
+def _check_openings(worlds: Sequence[World], new: NewRun) -> None:
+    """A bad arm or guard name must refuse the run now, and not one of its episodes later."""
+    for world in worlds:
+        for arm in new.arms:
+            try:
+                opening(world, "", 0, arm, new.disable_guards)
+            except ScenarioError as error:
+                raise ApiError(422, "invalid_request", f"Scenario {world.scenario.id}: {error}") from None

@@ -1,0 +1,138 @@
+"""Live sessions: decide from cached state, append, and only then answer. Every door leads here."""
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar, cast
+
+from pydantic import ValidationError
+
+from mockdesk_contracts.arm import Arm
+from mockdesk_contracts.log import EndReason, Event, Log, Opened
+from mockdesk_domains.answer import Answer
+from mockdesk_domains.request import Request
+from mockdesk_domains.session import Session, opening
+from mockdesk_domains.world import World
+from mockdesk_server.errors import ApiError, not_found
+from mockdesk_server.ids import is_id, now
+from mockdesk_server.library import Library
+from mockdesk_server.recent import Recent
+from mockdesk_server.store import Store
+
+T = TypeVar("T")
+_DETAIL_KEPT = 8000
+
+
+class _Slot:
+    __slots__ = ("lock", "session")
+
+    def __init__(self, session: Session | None = None) -> None:
+        self.lock, self.session = asyncio.Lock(), session
+
+
+class Sessions:
+    def __init__(self, store: Store, library: Library, cached: int = 12_000) -> None:
+        self._store, self._library = store, library
+        # A slot evicted while in use is harmless: its holder is then just one more replica.
+        self._slots: Recent[_Slot] = Recent(cached)
+
+    async def open(self, id: str, world: World, arm: Arm, disable_guards: Sequence[str], idle_seconds: float) -> bool:
+        """False means that a session with this id exists already."""
+        opened = opening(world, id, now(), arm, disable_guards, idle_seconds)
+        if stored := await self._store.append(id, [opened]):
+            self._slots.put(id, _Slot(Session(world, opened)))
+        return stored
+
+    async def call(self, id: str, request: Request) -> Answer:
+        answer = await self._advance(id, lambda session, at: session.decide(request, at))
+        if answer.delay_seconds:
+            await asyncio.sleep(answer.delay_seconds)
+        return answer
+
+    async def end(self, id: str, reason: EndReason, detail: str | None = None) -> EndReason:
+        """Seal a session, and return why it ended."""
+        # The end of a traceback or of stderr is the part that names the cause.
+        kept = detail and detail[-_DETAIL_KEPT:]
+        return await self._advance(id, lambda session, at: (session.end(reason, at, kept), session.ended or reason))
+
+    async def current(self, id: str) -> Session:
+        """The session as the database has it now. Read what you need of it before the next `await`."""
+        return await self._advance(id, lambda session, _: ([], session))
+
+    async def _advance(self, id: str, step: Callable[[Session, int], tuple[list[Event], T]]) -> T:
+        slot = self._slots.get(id) or self._slots.put(id, _Slot())
+        try:
+            async with slot.lock:
+                return await self._advance_locked(id, slot, step)
+        except BaseException:
+            # The commit may or may not have happened, so the cached state can no longer be trusted.
+            self._slots.drop(id)
+            raise
+        finally:
+            if slot.session and slot.session.sealed:
+                self._slots.drop(id)
+
+    async def _advance_locked(self, id: str, slot: _Slot, step: Callable[[Session, int], tuple[list[Event], T]]) -> T:
+        session, at = slot.session, now()
+        # A session that looks idle may have gone on at another replica, or have been pruned.
+        if fresh := session is None or session.is_idle(at):
+            session = slot.session = await self._load(id)
+        assert session
+        while True:
+            if expiring := session.is_idle(at):
+                events = session.end("expired", session.at + round(session.idle_seconds * 1000))
+            else:
+                events, result = step(session, max(at, session.at))
+            if not events and (fresh or session.sealed):
+                return result
+            if events and await self._store.append(id, events):
+                for event in events:
+                    session.apply(event)
+                if not expiring:
+                    return result
+            else:
+                # An append is its own check that the cache was fresh. Without one, the database must be asked.
+                for event in await self._store.events(id, session.seq + 1):
+                    session.apply(event)
+                fresh = True
+
+    async def _events(self, id: str) -> list[Event]:
+        events = await self._store.events(id) if is_id(id) else []
+        if not events or events[0]["kind"] != "opened":
+            raise not_found("session", id)
+        return events
+
+    async def _load(self, id: str) -> Session:
+        events = await self._events(id)
+        world = await self._library.world(cast(Opened, events[0])["scenario_hash"])
+        try:
+            return Session.from_events(world, events)
+        except (LookupError, ValidationError):
+            problem = f"This session's records do not fit the loaded version of the domain {world.domain.name}."
+            raise ApiError(409, "domain_changed", problem) from None
+
+    async def log(self, id: str) -> Log:
+        return (await self.logs({id: await self._events(id)}))[0]
+
+    async def logs(self, stored: Mapping[str, list[Event]]) -> list[Log]:
+        """Logs from stored events. A session that has been idle too long is first sealed as expired."""
+        at, logs = now(), []
+        firsts = {id: cast(Opened, events[0]) for id, events in stored.items()}
+        scenarios = await self._library.scenarios({opened["scenario_hash"] for opened in firsts.values()})
+        for id, events in stored.items():
+            if not _end_of(events)[1] and at - events[-1]["at"] >= firsts[id]["idle_seconds"] * 1000:
+                await self.current(id)
+                events = await self._events(id)
+            ended, sealed = _end_of(events)
+            scenario = scenarios[firsts[id]["scenario_hash"]]
+            logs.append(
+                Log.model_construct(session_id=id, scenario=scenario, events=events, ended=ended, sealed=sealed)
+            )
+        return logs
+
+    async def newest(self, limit: int, before: str | None = None) -> list[str]:
+        """The ids of the sessions that belong to no run."""
+        return await self._store.newest_sessions("s-", before or "s.", limit)
+
+
+def _end_of(events: list[Event]) -> tuple[EndReason | None, bool]:
+    return next(((e["reason"], e["sealed"]) for e in reversed(events) if e["kind"] == "ended"), (None, False))

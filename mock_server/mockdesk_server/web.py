@@ -1,0 +1,123 @@
+"""What every route needs: bodies in, JSON out, and the two kinds of credential."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import to_json
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from mockdesk_contracts.parsing import explain, parse_json
+from mockdesk_domains.answer import Answer
+from mockdesk_domains.request import MAX_BODY
+from mockdesk_domains.values import normalise
+from mockdesk_server.backend import Backend
+from mockdesk_server.errors import ApiError
+from mockdesk_server.ids import Purpose
+
+M = TypeVar("M", bound=BaseModel)
+ControlHandler = Callable[[Backend, Request], Awaitable[Response]]
+AgentHandler = Callable[[Backend, Request, str], Awaitable[Response]]
+"""Also given the id of the session that the request's token stands for."""
+
+MAX_CONTROL_BODY = 64 * MAX_BODY
+_CHALLENGE = {"WWW-Authenticate": "Bearer"}
+
+
+def json_response(value: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(to_json(value), status, headers, "application/json")
+
+
+def error_response(status: int, code: str, message: str, headers: Mapping[str, str] | None = None) -> Response:
+    return json_response({"error": {"code": code, "message": message}}, status, headers)
+
+
+def answer_headers(answer: Answer) -> dict[str, str] | None:
+    return None if answer.retry_after is None else {"Retry-After": str(answer.retry_after)}
+
+
+async def read_body(request: Request, limit: int = MAX_BODY) -> bytes:
+    """The body, whatever its Content-Type. Reading stops once it is past the limit, which its length then shows."""
+    chunks, size = [], 0
+    async for chunk in request.stream():
+        chunks.append(chunk)
+        if (size := size + len(chunk)) > limit:
+            break
+    return b"".join(chunks)
+
+
+def _parse(body: bytes, model: type[M]) -> M:
+    try:
+        data = parse_json(body) if body.strip() else {}
+        normalise(data)  # refuses 1e999, which parses as infinity
+    except ValueError as error:
+        raise ApiError(400, "invalid_json", f"The body is not valid JSON: {str(error)[:200]}.") from None
+    if not isinstance(data, dict):
+        raise ApiError(422, "invalid_request", "The body must be a JSON object.")
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        raise ApiError(422, "invalid_request", f"{explain(error)}.") from None
+
+
+async def read_model(request: Request, model: type[M], limit: int = MAX_BODY) -> tuple[M, bytes]:
+    """The body as a model, and as it came."""
+    if len(body := await read_body(request, limit)) > limit:
+        raise ApiError(413, "too_large", f"The body is over {limit // MAX_BODY} MiB.")
+    return await asyncio.to_thread(_parse, body, model) if len(body) > 65536 else _parse(body, model), body
+
+
+def query_number(request: Request, name: str, default: int, low: int, high: int) -> int:
+    text = request.query_params.get(name, str(default))
+    if not (text.isascii() and text.isdigit() and len(text) < 10 and low <= int(text) <= high):
+        raise ApiError(422, "invalid_request", f"{name} must be a whole number from {low} to {high}.")
+    return int(text)
+
+
+def bearer(request: Request) -> str:
+    scheme, _, credential = request.headers.get("authorization", "").partition(" ")
+    return credential.strip() if scheme.lower() == "bearer" else ""
+
+
+def base_url(backend: Backend, request: Request) -> str:
+    """Where clients reach this server."""
+    if backend.settings.public_url:
+        return backend.settings.public_url.rstrip("/")
+    host = request.headers.get("host") or "{}:{}".format(*request.scope["server"])
+    return f"{request.scope['scheme']}://{host}"
+
+
+def token_url(backend: Backend, request: Request, purpose: Purpose, id: str) -> str:
+    """A session's `agent_url`, or a run's `next_url`."""
+    return f"{base_url(backend, request)}/{purpose}/{backend.tokens.issue(purpose, id)}"
+
+
+def control_route(backend: Backend, method: str, path: str, handler: ControlHandler) -> Route:
+    async def endpoint(request: Request) -> Response:
+        if not backend.tokens.is_key(bearer(request)):
+            message = (
+                "Send the server's control key as 'Authorization: Bearer KEY'. The CLI reads it from MOCKDESK_KEY."
+            )
+            raise ApiError(401, "unauthorized", message, _CHALLENGE)
+        return await handler(backend, request)
+
+    return Route(path, endpoint, methods=[method], name=handler.__name__)
+
+
+def agent_routes(backend: Backend, methods: list[str], path: str, handler: AgentHandler) -> list[Route]:
+    """One agent route in both its places: under the agent URL, and under /v1/agent with a bearer token."""
+
+    async def endpoint(request: Request) -> Response:
+        in_path = request.path_params.get("token")
+        if (id := backend.tokens.read("agent", in_path or bearer(request))) is not None:
+            return await handler(backend, request, id)
+        if in_path:
+            raise ApiError(404, "not_found", "This server did not issue that agent URL.")
+        message = "Send the last part of the agent URL as 'Authorization: Bearer TOKEN'."
+        raise ApiError(401, "unauthorized", message, _CHALLENGE)
+
+    prefixes = ("/agent/{token}", "/v1/agent")
+    return [Route(prefix + path, endpoint, methods=methods, name=handler.__name__) for prefix in prefixes]

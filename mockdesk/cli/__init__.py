@@ -1,0 +1,65 @@
+"""The `mockdesk` command. Each subcommand is the `command` of a module, imported only when it is used."""
+
+import os
+import sys
+from enum import IntEnum
+from importlib import import_module
+from typing import Any
+
+import click
+
+COMMANDS = (
+    *("demo", "serve", "session", "grade", "log", "replay"),
+    *("run", "report", "compare", "freeze", "gate"),
+    *("init", "check", "suite", "load", "prune"),
+)
+
+
+class Exit(IntEnum):
+    OK = 0
+    FAILED = 1
+    """A threshold, a comparison, a replay, an audit or a load test failed."""
+    MISUSED = 2
+    """Bad options or input, or a server that cannot be reached."""
+    INCOMPLETE = 3
+    """Some planned episodes have no result."""
+    INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"mockdesk.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        from mockdesk.cli.terminal import plain
+        from mockdesk_contracts.base import MockdeskError
+
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            ctx.exit(Exit.INTERRUPTED)
+        except BrokenPipeError:
+            # The reader left, as `head` does. Python would complain again when it flushes at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(Exit.FAILED)
+        except (MockdeskError, OSError) as error:
+            named = isinstance(error, OSError) and error.filename
+            message = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and named else str(error)
+            click.echo(f"Error: {plain(message)}", err=True)
+            ctx.exit(Exit.MISUSED)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="mockdesk", message="mockdesk %(version)s")
+def main() -> None:
+    """A mock backend for agents, and a grader that says which stage of their work to repair.
+
+    \b
+    Examples:
+      mockdesk demo
+      mockdesk run --suite tickets --split test --out run.json -- node agent.js
+      mockdesk report run.json --html report.html
+    """

@@ -1,0 +1,36 @@
+"""Print to a terminal, where text from an agent or a scenario must never act as markup or an escape code."""
+
+import re
+from typing import TYPE_CHECKING, Any
+
+import click
+from pydantic_core import to_json
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def plain(text: object) -> str:
+    """Text with its control characters spelled out. Line feeds and tabs stay."""
+    return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), str(text))
+
+
+def say(text: object = "", *, err: bool = False, **style: Any) -> None:
+    """Print one line, unwrapped, so that it can be copied. `style` is as for `click.style`."""
+    click.echo(click.style(plain(text), **style) if style else plain(text), err=err)
+
+
+def say_json(value: Any) -> None:
+    click.echo(to_json(value, indent=2, ensure_ascii=True))
+
+
+def console(*, err: bool = False) -> "Console":
+    """A console for tables and progress bars. Pass its text through `plain` first."""
+    from rich.console import Console
+
+    made = Console(markup=False, emoji=False, highlight=False, stderr=err)
+    if not made.is_terminal:
+        made.width = max(made.width, 140)
+    return made

@@ -1,0 +1,69 @@
+"""Reach a server on this machine: one that is running, or one started for the moment."""
+
+import os
+import tempfile
+import threading
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from mockdesk.data_folder import DataFolder
+from mockdesk_client.control import Control
+from mockdesk_contracts.base import MockdeskError
+from mockdesk_domains.catalog import Catalog
+
+
+def connect(server: str | None = None, data: Path | None = None, *, patient: bool = False) -> Control:
+    """The server at this URL, or else the one that `mockdesk serve` runs on this machine."""
+    folder = DataFolder(data)
+    local, folder = folder.announced() or (None, folder)
+    if (url := server or local) is None:
+        raise MockdeskError("No local server is running. Start one with `mockdesk serve`, or give --server URL.")
+    url = url if "://" in url else f"http://{url}"
+    # The key of a server on this machine is never sent to another.
+    is_local = url == local or urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1")
+    if not (key := os.environ.get("MOCKDESK_KEY", "").strip() or (is_local and folder.stored_key())):
+        raise MockdeskError(f"Set MOCKDESK_KEY to the control key of the server at {url}.")
+    return Control(url, key, patient=patient)
+
+
+@contextmanager
+def local_server(
+    *,
+    catalog: Catalog | None = None,
+    suites: Iterable[str | Path] = (),
+    data: Path | str | None = None,
+    host: str = "127.0.0.1",
+    port: int = 0,
+    public_url: str | None = None,
+) -> Iterator[Control]:
+    """Run a real server on a thread, and yield its client. Without `data`, nothing is kept afterwards."""
+    from mockdesk.serving import Server, listen, local_url
+    from mockdesk_domains.suite import load_suite
+    from mockdesk_server.backend import Backend, Settings
+
+    catalog = catalog or Catalog()
+    loaded = [load_suite(suite, catalog) for suite in suites]
+    with ExitStack() as stack:
+        folder = DataFolder(data or stack.enter_context(tempfile.TemporaryDirectory(prefix="mockdesk-")))
+        settings = Settings(key=folder.key(), database=folder.database(), public_url=public_url)
+        listener = stack.enter_context(listen(host, port))
+        url, server = local_url(listener), Server(Backend(settings, catalog, loaded), listener)
+        ready: Future[None] = Future()
+
+        def run() -> None:
+            try:
+                server.run(lambda: ready.set_result(None))
+            except Exception as error:
+                if ready.done():
+                    raise
+                ready.set_exception(error)
+
+        thread = threading.Thread(target=run, name="mockdesk-server", daemon=True)
+        thread.start()
+        stack.callback(thread.join)
+        stack.callback(server.stop)
+        ready.result()
+        yield stack.enter_context(Control(url, settings.key))

@@ -1,0 +1,68 @@
+"""Run a backend under uvicorn, on a socket that is bound first so that its failure can be put plainly."""
+
+import asyncio
+import errno
+import os
+import socket
+from collections.abc import Callable
+
+import uvicorn
+
+from mockdesk.app import build_app
+from mockdesk_contracts.base import MockdeskError
+from mockdesk_server.backend import Backend
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=4096)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise MockdeskError(
+                f"Port {port} on {host} is in use. Choose another with --port; 0 picks a free one."
+            ) from None
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error
+        raise MockdeskError(f"Cannot listen on {host}:{port}: {reason}.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def local_url(listener: socket.socket) -> str:
+    """Where this machine reaches the listener."""
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+class Server:
+    def __init__(self, backend: Backend, listener: socket.socket) -> None:
+        self._backend, self._listener = backend, listener
+        # uvicorn's access log would hold every agent's token.
+        self._config = uvicorn.Config(
+            build_app(backend),
+            access_log=False,
+            log_config=None,
+            lifespan="off",
+            ws="none",
+            server_header=False,
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=10,
+        )
+        self._uvicorn = uvicorn.Server(self._config)
+
+    def run(self, on_ready: Callable[[], None]) -> None:
+        """Serve until `stop`, or until a signal when on the main thread."""
+        with asyncio.Runner(loop_factory=self._config.get_loop_factory()) as runner, self._listener:
+            runner.run(self._serve(on_ready))
+
+    async def _serve(self, on_ready: Callable[[], None]) -> None:
+        await self._backend.store.start()
+        try:
+            on_ready()
+            await self._uvicorn.serve([self._listener])
+        finally:
+            await self._backend.store.close()
+
+    def stop(self) -> None:
+        self._uvicorn.should_exit = True

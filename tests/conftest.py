@@ -1,0 +1,42 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from hypothesis import settings
+
+from mockdesk import local_server
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _apart_from_the_users_own_server(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("MOCKDESK_") and "_TEST_" not in name]:
+            patch.delenv(name)
+        patch.setenv("MOCKDESK_DATA", str(tmp_path_factory.mktemp("data")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def control():
+    """The client of a real server on loopback, which the tests of one worker share."""
+    with local_server() as control:
+        yield control
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Run `mockdesk` as a process in an empty folder, and hold its exit code to `code`."""
+
+    def run(*arguments, code=0, env=None, **options):
+        command = [sys.executable, "-m", "mockdesk", *map(str, arguments)]
+        options = {"cwd": tmp_path, "timeout": 120, "env": os.environ | (env or {})} | options
+        done = subprocess.run(command, capture_output=True, text=True, **options)
+        assert done.returncode == code, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    return run
