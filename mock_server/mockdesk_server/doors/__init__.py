@@ -3,8 +3,8 @@
 from starlette.routing import Route
 
 from mockdesk_server.backend import Backend
-from mockdesk_server.doors import calls
+from mockdesk_server.doors import calls, dialects
 
 
 def routes(backend: Backend) -> list[Route]:
-    return calls.routes(backend)
+    return [*calls.routes(backend), *dialects.routes(backend)]
