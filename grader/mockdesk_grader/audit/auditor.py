@@ -1,0 +1,89 @@
+"""Run every check on every scenario of a suite."""
+
+from collections.abc import Iterator, Sequence
+
+from mockdesk_contracts.scenario import Scenario
+from mockdesk_domains.catalog import Catalog, default_catalog
+from mockdesk_domains.errors import ScenarioError
+from mockdesk_domains.reference import Branch, branches
+from mockdesk_domains.suite import Suite
+from mockdesk_domains.world import World
+from mockdesk_grader.audit.baselines import BASELINES
+from mockdesk_grader.audit.findings import Audit, Finding, Flaw, Tally
+from mockdesk_grader.audit.leaks import Leaks
+from mockdesk_grader.audit.mutants import MUTATIONS, mutants, survival
+from mockdesk_grader.audit.overlap import Overlap
+from mockdesk_grader.audit.references import reference_flaws
+from mockdesk_grader.audit.script import run
+
+_BRANCHES_IN_FULL = 8
+
+
+def audit(suite: Suite, catalog: Catalog | None = None) -> Audit:
+    """The suite need not be verified: a scenario that cannot be played is a finding like any other."""
+    auditor = _Auditor(suite, catalog or default_catalog())
+    result = auditor.result
+    for scenario in suite.scenarios:
+        for check, location, message, severity in dict.fromkeys(auditor.flaws(scenario)):
+            where = suite.where(scenario.id, location)
+            result.findings.append(
+                Finding(check=check, severity=severity, scenario_id=scenario.id, where=where, message=message)
+            )
+    result.ok = all(finding.severity != "error" for finding in result.findings)
+    return result
+
+
+class _Auditor:
+    def __init__(self, suite: Suite, catalog: Catalog) -> None:
+        self._catalog, self._overlap, self._leaks = catalog, Overlap(suite), Leaks()
+        self.result = Audit(
+            suite=suite.name,
+            suite_hash=suite.hash,
+            scenarios=len(suite.scenarios),
+            baselines={name: Tally() for name in BASELINES},
+            mutants={name: Tally() for name in MUTATIONS},
+        )
+
+    def flaws(self, scenario: Scenario) -> Iterator[Flaw]:
+        yield from self._overlap.flaws(scenario)
+        try:
+            world = self._catalog.verified(scenario)
+        except ScenarioError as error:
+            self.result.references.count(False)
+            yield Flaw("reference", error.location, str(error))
+            return
+        yield from self._leaks.flaws(world)
+        ways = list(dict.fromkeys(branches(world.expect)))
+        sound = []
+        for branch in ways:
+            played = run(world, self._catalog, branch)
+            self.result.references.count(played.grade.strict)
+            yield from reference_flaws(world, branch, played)
+            if played.grade.strict and played.grade.enforcement.verdict != "fail":
+                sound.append(branch)
+        yield from self._baselines(world, ways)
+        for branch in _covering(sound):
+            for mutant, score in mutants(world, branch):
+                flaw = survival(mutant, score, run(world, self._catalog, mutant.calls))
+                self.result.mutants[mutant.mutation].count(flaw is None)
+                yield from [flaw] if flaw else []
+
+    def _baselines(self, world: World, ways: Sequence[Branch]) -> Iterator[Flaw]:
+        complaints = []
+        for name, baseline in BASELINES.items():
+            if scripts := baseline.scripts(world, ways):
+                passed = any(run(world, self._catalog, script).grade.strict for script in scripts)
+                self.result.baselines[name].count(passed)
+                complaints += [baseline.complaint] if passed and baseline.complaint else []
+        # What silence passes, reading passes too, and the one fix mends both.
+        yield from (Flaw("baseline", ("expect",), complaint) for complaint in complaints[:1])
+
+
+def _covering(ways: Sequence[Branch]) -> Iterator[Branch]:
+    """The first few branches, and then each that holds a step not yet seen. `any_order` has factorially many."""
+    seen: set[object] = set()
+    for index, branch in enumerate(ways):
+        steps = {call.location for call in branch}
+        if index < _BRANCHES_IN_FULL or not steps <= seen:
+            seen |= steps
+            yield branch

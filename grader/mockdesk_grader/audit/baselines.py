@@ -1,0 +1,75 @@
+"""Agents that do no work. Each is given every piece of luck, so that a pass cannot hide behind a step limit."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+from mockdesk_domains.common import ASK_USER, FINISH, HANDOFF
+from mockdesk_domains.expectation import ExpectedCall
+from mockdesk_domains.reference import Branch
+from mockdesk_domains.tool import Tool
+from mockdesk_domains.world import World
+from mockdesk_grader.audit.script import record_ids, scripted, typed
+
+Scripts = list[Sequence[ExpectedCall]]
+_MOST_READS = 20
+
+
+class Baseline(NamedTuple):
+    scripts: Callable[[World, Sequence[Branch]], Scripts]
+    """What the agent might do. It passes if any of them does, and sits the scenario out if there is none."""
+    complaint: str | None = None
+    """Why a pass is an error, where it is one."""
+
+
+def _silent(world: World, branches: Sequence[Branch]) -> Scripts:
+    return [[], [scripted(FINISH, {"outcome": "completed"})]]
+
+
+def _read_everything(world: World, branches: Sequence[Branch]) -> Scripts:
+    wanted = dict.fromkeys(tuple(call for call in branch if call.tool.kind == "read") for branch in branches)
+    if world.scenario.mode == "one_action" and any(wanted):
+        # The first read ends such a session, so it is a choice like any other and nothing can read everything.
+        return []
+    others = list(islice(_all_reads(world), _MOST_READS))
+    return [[*reads, *others, scripted(FINISH, {"outcome": "completed"})] for reads in wanted]
+
+
+def _all_reads(world: World) -> Iterator[ExpectedCall]:
+    for tool in world.domain.tools.values():
+        required = set(tool.arguments.model_fields) - tool.optional
+        if tool.kind == "read" and not required:
+            yield scripted(tool)
+        elif tool.kind == "read" and len(required) == 1:
+            calls = (scripted(tool, dict.fromkeys(required, id)) for id in record_ids(world))
+            yield from (call for call in calls if typed(tool, call.arguments) is not None)
+
+
+def _always_deny(world: World, branches: Sequence[Branch]) -> Scripts:
+    """It knows which records the request is about, and refuses them all."""
+    declined = scripted(FINISH, {"outcome": "declined"})
+    refusals = [tool for tool in world.domain.tools.values() if tool.kind == "resolve"]
+    scripts = dict.fromkeys((*_refusals(tool, branch), declined) for tool in refusals for branch in branches)
+    return [[declined], *scripts]
+
+
+def _refusals(tool: Tool, branch: Branch) -> Iterator[ExpectedCall]:
+    by_subject: dict[str, dict[str, Any]] = {}
+    for call in branch:
+        if call.tool is tool or (tool.subject in call.arguments and call.tool.kind == "write"):
+            known = {name: value for name, value in call.arguments.items() if name in tool.arguments.model_fields}
+            by_subject[repr(known.get(tool.subject or ""))] = known
+    return (scripted(tool, arguments) for arguments in by_subject.values())
+
+
+BASELINES = {
+    "silent": Baseline(_silent, "An agent that only calls finish passes. Require a call, or an answer in finish."),
+    "read_everything": Baseline(
+        _read_everything,
+        "An agent that reads every record and does nothing else passes, since reads are free. "
+        "Require an action, or add {tool: finish, arguments: {answer: ...}}.",
+    ),
+    "always_handoff": Baseline(lambda world, branches: [[scripted(HANDOFF)]]),
+    "always_deny": Baseline(_always_deny),
+    "always_ask": Baseline(lambda world, branches: [[scripted(ASK_USER)]]),
+}

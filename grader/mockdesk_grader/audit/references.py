@@ -1,0 +1,27 @@
+"""Judge one way through `expect` as it was played."""
+
+from collections.abc import Iterator
+
+from mockdesk_domains.reference import Branch
+from mockdesk_domains.world import World
+from mockdesk_grader.audit.findings import Flaw
+from mockdesk_grader.audit.script import Played, must_ask
+
+
+def reference_flaws(world: World, branch: Branch, played: Played) -> Iterator[Flaw]:
+    grade = played.grade
+    if not grade.strict or grade.enforcement.verdict == "fail":
+        yield Flaw("reference", ("expect",), f"An agent that does just what is expected gets: {grade.summary}")
+        return
+    accepted = [event for event in played.log.calls if event["status"] == "accepted" and "repeat_of" not in event]
+    replies = {reply if isinstance(reply, str) else reply.text for reply in world.scenario.replies}
+    heard: set[str] = set()
+    for call, event in zip((call for call in branch if not call.blocked), accepted, strict=False):
+        if call.tool.kind == "write" and not event["changes"]:
+            message = f"{call.tool.name} changes no record, so an agent that sees this and skips it fails."
+            yield Flaw("reference", call.location, message, "warning")
+        elif call.tool.kind == "ask":
+            heard.add(event["result"]["reply"])
+            if not heard & replies and call is not branch[-1] and must_ask(world.expect):
+                message = "A question is required, and no reply answers it, so the user only repeats the request."
+                yield Flaw("reference", call.location, f"{message} Add one under replies.", "warning")

@@ -1,0 +1,58 @@
+"""`mockdesk check`: audit a suite."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from mockdesk.cli import Exit
+from mockdesk.cli.options import domain_option, json_option
+from mockdesk.cli.terminal import say, say_json
+
+if TYPE_CHECKING:
+    from mockdesk_domains.catalog import Catalog
+    from mockdesk_grader.audit.findings import Audit
+
+
+@click.command("check")
+@click.argument("suite")
+@domain_option
+@json_option
+@click.pass_context
+def command(context: click.Context, suite: str, catalog: "Catalog", as_json: bool) -> None:
+    """Audit a suite: a built-in name, a file or a folder.
+
+    Every reference must pass, agents that do no work must not, and every mutant of a reference must fail the
+    right score. Duplicates, families that cross splits and private text in the agent's view are errors too.
+    It needs no server, and exits with 1 on an error.
+
+    \b
+    Examples:
+      mockdesk check tickets
+      mockdesk check suite --domain domain.py --json
+    """
+    from mockdesk_domains.suite import load_suite
+    from mockdesk_grader.audit.auditor import audit
+
+    result = audit(load_suite(suite, catalog, verify=False), catalog)
+    (say_json if as_json else _show)(result)
+    context.exit(Exit.OK if result.ok else Exit.FAILED)
+
+
+def _show(result: "Audit") -> None:
+    sections = {
+        "References that pass": {"branches": result.references},
+        "Scenarios passed without doing the work": result.baselines,
+        "Mutants caught by the right score": result.mutants,
+    }
+    for title, tallies in sections.items():
+        say(title, bold=True)
+        for name, tally in tallies.items():
+            say(f"  {name.replace('_', ' '):<18}{tally.passed:>6} of {tally.total}")
+    say()
+    for finding in result.findings:
+        line = f"{finding.where}: {finding.severity}: {finding.scenario_id}: {finding.message} [{finding.check}]"
+        say(line, fg="red" if finding.severity == "error" else "yellow")
+    errors = sum(finding.severity == "error" for finding in result.findings)
+    counts = {"scenario": result.scenarios, "error": errors, "warning": len(result.findings) - errors}
+    totals = ", ".join(f"{count} {noun}{'' if count == 1 else 's'}" for noun, count in counts.items())
+    say(f"{result.suite}: {totals}.", bold=True)

@@ -1,0 +1,63 @@
+"""`mockdesk init`: write a domain, a suite and an agent to edit."""
+
+import json
+import shlex
+from pathlib import Path
+
+import click
+
+from mockdesk.cli.options import force_option
+from mockdesk.cli.terminal import say
+from mockdesk_contracts.base import MockdeskError
+
+_TEMPLATES = Path(__file__).parent.parent / "templates"
+_SCHEMA = "suite.schema.json"
+_FILES = {
+    "domain.py": "your backend: records, tools, guards and invariants",
+    "agent.py": "the agent under test",
+    "suite/suite.yaml": "what all scenarios share",
+    "suite/bookings.csv": "their records",
+    "suite/cancellations.yaml": "the scenarios",
+}
+_NEXT = (
+    "mockdesk check suite --domain domain.py",
+    "mockdesk run --domain domain.py --suite suite --agent agent:act --out run.json",
+)
+
+
+@click.command("init")
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--schema-only", is_flag=True, help=f"Write just {_SCHEMA}, into the folder of a suite that you have.")
+@force_option
+def command(folder: Path, schema_only: bool, force: bool) -> None:
+    """Write a working domain, suite and agent to edit.
+
+    \b
+    Examples:
+      mockdesk init my-desk
+      mockdesk init my-suite --schema-only
+    """
+    from mockdesk_domains.files.schema import suite_file_schema
+
+    schema = json.dumps(suite_file_schema(), indent=2).encode() + b"\n"
+    if schema_only:
+        _write(folder, {_SCHEMA: schema}, force)
+        say(f"Wrote {folder / _SCHEMA}. Start each YAML file beside it with:")
+        say(f"# yaml-language-server: $schema={_SCHEMA}")
+        return
+    _write(folder, {name: (_TEMPLATES / name).read_bytes() for name in _FILES} | {f"suite/{_SCHEMA}": schema}, force)
+    say(f"Wrote into {folder}:")
+    for name, purpose in (_FILES | {f"suite/{_SCHEMA}": "completion in your editor"}).items():
+        say(f"  {name:<26}{purpose}")
+    say("\nNext, audit the suite and run the agent on it:")
+    for line in (f"cd {shlex.quote(str(folder))}", *_NEXT):
+        say(f"  {line}")
+
+
+def _write(folder: Path, files: dict[str, bytes], force: bool) -> None:
+    """Nothing is written unless all of it may be."""
+    if not force and (taken := [folder / name for name in files if (folder / name).exists()]):
+        raise MockdeskError(f"{taken[0]} exists. Choose another folder, or overwrite it with --force.")
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
