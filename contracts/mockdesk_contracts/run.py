@@ -1,6 +1,6 @@
 """A run: episodes that are planned before any starts, and the logs that they leave."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any, Self
 
 from pydantic import Field, StrictInt, model_validator
@@ -9,12 +9,18 @@ from mockdesk_contracts.arm import FULL, Arm
 from mockdesk_contracts.base import Input, Output, digest
 from mockdesk_contracts.log import Log
 from mockdesk_contracts.scenario import Name, Scenario
-from mockdesk_contracts.session import IdleSeconds
+from mockdesk_contracts.session import IdleSeconds, SuiteInfo
 
 
 def suite_hash(scenario_hashes: Iterable[str]) -> str:
     """The content hash of a set of scenarios, whatever their order or files."""
     return digest(sorted(scenario_hashes))
+
+
+def suite_info(name: str, scenarios: Collection[Scenario]) -> SuiteInfo:
+    splits = sorted({scenario.labels.split for scenario in scenarios if scenario.labels.split})
+    hash = suite_hash(scenario.hash for scenario in scenarios)
+    return SuiteInfo(name=name, hash=hash, scenarios=len(scenarios), splits=splits)
 
 
 class NewRun(Input):

@@ -25,10 +25,13 @@ from mockdesk_grader.stats.results import Result, results_of
 _WORDING = ("note", "warnings")
 
 
+def run_file(report: Report, episodes: Sequence[Episode]) -> RunFile:
+    return RunFile.model_construct(**vars(report), **vars(pack(sorted(episodes, key=lambda episode: episode.index))))
+
+
 def write_run_file(path: Path, report: Report, episodes: Sequence[Episode]) -> None:
     """A reader sees the old file or the whole new one."""
-    packed = pack(sorted(episodes, key=lambda episode: episode.index))
-    write_whole(path, RunFile.model_construct(**vars(report), **vars(packed)).model_dump_json() + "\n")
+    write_whole(path, run_file(report, episodes).model_dump_json() + "\n")
 
 
 def write_whole(path: Path, text: str) -> None:

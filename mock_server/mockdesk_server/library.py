@@ -8,7 +8,7 @@ from typing import Any
 from mockdesk_contracts.base import digest
 from mockdesk_contracts.packing import blob_references, pack_scenario, unpack_scenario
 from mockdesk_contracts.parsing import suggest
-from mockdesk_contracts.run import suite_hash
+from mockdesk_contracts.run import suite_info
 from mockdesk_contracts.scenario import Scenario
 from mockdesk_contracts.session import SuiteInfo
 from mockdesk_domains.catalog import Catalog
@@ -116,11 +116,11 @@ class Library:
         await self._store.put_blobs({(manifest := digest(hashes)): hashes})
         await self._store.put_suite(name, manifest)
         self._uploaded.put(manifest, suite)
-        return _info(name, suite)
+        return suite_info(name, scenarios)
 
     async def listing(self) -> list[SuiteInfo]:
         names = sorted({*self._builtin, *self._own, *await self._store.suites()})
-        return [_info(name, await self.suite(name)) for name in names]
+        return [suite_info(name, (await self.suite(name)).values()) for name in names]
 
 
 def _as_blobs(scenarios: Sequence[Scenario]) -> dict[str, Any]:
@@ -128,9 +128,3 @@ def _as_blobs(scenarios: Sequence[Scenario]) -> dict[str, Any]:
     for scenario in scenarios:
         blobs[scenario.hash] = pack_scenario(scenario, blobs)
     return blobs
-
-
-def _info(name: str, suite: Scenarios) -> SuiteInfo:
-    splits = sorted({scenario.labels.split for scenario in suite.values() if scenario.labels.split})
-    hash = suite_hash(scenario.hash for scenario in suite.values())
-    return SuiteInfo(name=name, hash=hash, scenarios=len(suite), splits=splits)
