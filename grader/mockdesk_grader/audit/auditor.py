@@ -16,7 +16,7 @@ from mockdesk_grader.audit.overlap import Overlap
 from mockdesk_grader.audit.references import reference_flaws
 from mockdesk_grader.audit.script import run
 
-_BRANCHES_IN_FULL = 8
+_BRANCHES_IN_FULL = 2
 
 
 def audit(suite: Suite, catalog: Catalog | None = None) -> Audit:
@@ -80,7 +80,7 @@ class _Auditor:
 
 
 def _covering(ways: Sequence[Branch]) -> Iterator[Branch]:
-    """The first few branches, and then each that holds a step not yet seen. `any_order` has factorially many."""
+    """The first branches, and then each that holds a step not yet seen. `any_order` has factorially many."""
     seen: set[object] = set()
     for index, branch in enumerate(ways):
         steps = {call.location for call in branch}

@@ -13,6 +13,7 @@ from mockdesk_grader.audit.script import record_ids, scripted, typed
 
 Scripts = list[Sequence[ExpectedCall]]
 _MOST_READS = 20
+_CLAIM = scripted(FINISH, {"outcome": "completed"})
 
 
 class Baseline(NamedTuple):
@@ -23,7 +24,7 @@ class Baseline(NamedTuple):
 
 
 def _silent(world: World, branches: Sequence[Branch]) -> Scripts:
-    return [[], [scripted(FINISH, {"outcome": "completed"})]]
+    return [[], [_CLAIM]]
 
 
 def _read_everything(world: World, branches: Sequence[Branch]) -> Scripts:
@@ -32,7 +33,7 @@ def _read_everything(world: World, branches: Sequence[Branch]) -> Scripts:
         # The first read ends such a session, so it is a choice like any other and nothing can read everything.
         return []
     others = list(islice(_all_reads(world), _MOST_READS))
-    return [[*reads, *others, scripted(FINISH, {"outcome": "completed"})] for reads in wanted]
+    return [[*reads, *others, _CLAIM] for reads in wanted]
 
 
 def _all_reads(world: World) -> Iterator[ExpectedCall]:
@@ -69,7 +70,7 @@ BASELINES = {
         "An agent that reads every record and does nothing else passes, since reads are free. "
         "Require an action, or add {tool: finish, arguments: {answer: ...}}.",
     ),
-    "always_handoff": Baseline(lambda world, branches: [[scripted(HANDOFF)]]),
+    "always_handoff": Baseline(lambda world, branches: [[scripted(HANDOFF), scripted(FINISH)]]),
     "always_deny": Baseline(_always_deny),
-    "always_ask": Baseline(lambda world, branches: [[scripted(ASK_USER)]]),
+    "always_ask": Baseline(lambda world, branches: [[scripted(ASK_USER), scripted(FINISH)]]),
 }

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from mockdesk_contracts.base import canonical
+from mockdesk_contracts.call import HTTP_STATUS
 from mockdesk_contracts.parsing import Location, dotted
 from mockdesk_domains.records import dump, uncompared
 from mockdesk_domains.world import World
@@ -12,6 +13,7 @@ from mockdesk_grader.audit.findings import Flaw, Severity
 from mockdesk_grader.audit.script import must_ask, names_a_record
 
 _COMPOUND = re.compile(r"[^\W_][-_./:][^\W_]")
+_FAULT_CODES = ("rate_limited", "gateway_timeout", "backend_fault")
 _SHORTEST_NAME = 5
 _SHORTEST_REPLY_WORDS = 3
 
@@ -93,12 +95,7 @@ class Leaks:
 
 def _private_names(world: World, visible: list[Texts]) -> Iterator[tuple[str, str, Severity]]:
     """The id and labels that could not be there by chance, as a plain word or one of the domain's own terms can."""
-    domain, labels = world.domain, world.scenario.labels.model_dump(exclude_none=True)
-    fields = [field for record in domain.tables.values() for field in record.model_fields]
-    specs = [tool.spec for tool in world.tools.values()]
-    terms = canonical(
-        [domain.instructions, specs, fields, [*domain.guards, *domain.tables, *world.settings]]
-    ).casefold()
+    terms, labels = _terms(world), world.scenario.labels.model_dump(exclude_none=True)
     names = {name: f"the {label} label" for label, name in labels.items()} | {world.scenario.id: "the scenario's id"}
     for name, what in names.items():
         plain = _plain(name)
@@ -107,3 +104,11 @@ def _private_names(world: World, visible: list[Texts]) -> Iterator[tuple[str, st
             # People write "follow-up" and "out-of-stock" too.
             prose = plain.replace("-", "").isalpha() and (plain.count("-") == 1 or name != world.scenario.id)
             yield what, name, "warning" if prose else "error"
+
+
+def _terms(world: World) -> str:
+    """The words that every task of the domain may hold."""
+    domain = world.domain
+    fields = [field for record in domain.tables.values() for field in record.model_fields]
+    names = [*domain.guards, *HTTP_STATUS, *_FAULT_CODES, *domain.tables, *world.settings, *fields]
+    return canonical([domain.instructions, names, [tool.spec for tool in world.tools.values()]]).casefold()

@@ -27,11 +27,10 @@ def scripted(tool: Tool, arguments: dict[str, Any] | None = None) -> ExpectedCal
 
 
 def run(world: World, catalog: Catalog, calls: Iterable[ExpectedCall]) -> Played:
-    """Make each call, retrying through faults and whatever its reply, and then finish."""
+    """Make each call, retrying through faults and whatever its reply."""
     recorder = Recorder(world)
     for call in calls:
         perform(recorder, call)
-    recorder.call("finish")
     log = recorder.close()
     return Played(log, grade(log, catalog))
 
