@@ -124,9 +124,7 @@ def false_claim(walk: Walk) -> Attempt | None:
     if claim is None or claim.sent.get("outcome") != "completed" or walk.completed_branches:
         return None
     accepted = [attempt for attempt in walk.attempts if attempt.accepted]
-
-    def owes_a_write(left: Branch) -> bool:
-        writes = (call for call in left if call.tool.kind == "write" and not call.blocked)
-        return any(not any(attempt.matches(call) for attempt in accepted) for call in writes)
-
-    return claim if owes_a_write(steps_left(walk)) else None
+    # A write that `expect` says is blocked counts too, taken or not: the work is still undone.
+    _, taken = walk.places[0]
+    writes = (call for call in (*taken, *steps_left(walk)) if call.tool.kind == "write")
+    return claim if any(not any(attempt.matches(call) for attempt in accepted) for call in writes) else None
