@@ -1,5 +1,6 @@
 """The faults that a scenario declares, as outcomes and changes."""
 
+import math
 from collections.abc import Iterator
 
 from pydantic import ValidationError
@@ -12,10 +13,18 @@ from mockdesk_domains.executor import Outcome
 from mockdesk_domains.state import Changed
 from mockdesk_domains.world import World
 
-FAILURES = {
-    "unavailable": Outcome("failed", 503, code="unavailable", message="The service is unavailable. Try again."),
-    "rate_limited": Outcome("failed", 429, code="rate_limited", message="Too many requests. Wait, then try again."),
-}
+
+def failure(fault: Fault) -> Outcome:
+    """What a call gets in place of its outcome, from an `unavailable` or a `rate_limited` fault."""
+    if fault.kind == "unavailable":
+        return Outcome("failed", 503, code=fault.kind, message="The service is unavailable. Try again.")
+    # A model sees no header, so the message repeats the Retry-After.
+    return Outcome("failed", 429, code=fault.kind, message=f"Too many requests. Try again in {retry_after(fault)} s.")
+
+
+def retry_after(fault: Fault) -> int:
+    """The header takes whole seconds."""
+    return math.ceil(fault.seconds)
 
 
 def striking(world: World, tool: str, number: int) -> Iterator[Fault]:

@@ -4,7 +4,6 @@
 is safely stored. Time is always passed in.
 """
 
-import math
 from collections.abc import Iterable, Sequence
 from typing import Any, Self, cast
 
@@ -16,7 +15,7 @@ from mockdesk_domains.answer import SESSION_ENDED, Answer, first_answer, refusal
 from mockdesk_domains.common import ASK_USER, FINISH, SEARCH_POLICIES
 from mockdesk_domains.errors import ScenarioError
 from mockdesk_domains.executor import Outcome, blocked, execute
-from mockdesk_domains.faults import FAILURES, interfere, striking
+from mockdesk_domains.faults import failure, interfere, retry_after, striking
 from mockdesk_domains.request import TOO_LARGE, Request
 from mockdesk_domains.state import Blocked, Changed
 from mockdesk_domains.tool import IDEMPOTENCY_KEY, Tool
@@ -176,7 +175,7 @@ class Session:
             if tool is SEARCH_POLICIES:
                 call["evidence"] = self._select(values["query"])
             return Outcome("accepted", result=tool.function(self, **values))
-        changed, failure = self.changed, None
+        changed, failed = self.changed, None
         for fault in striking(self.world, tool.name, self.valid_calls.get(tool.name, 0) + 1):
             if fault.kind == "change":
                 changes = interfere(self.world, changed, fault)
@@ -188,10 +187,10 @@ class Session:
             elif fault.kind == "lost_reply":
                 call["delivered"] = False
             else:
-                failure = FAILURES[fault.kind]
+                failed = failure(fault)
                 if fault.kind == "rate_limited":
-                    call["retry_after"] = math.ceil(fault.seconds)
-        return failure or execute(self.world, changed, tool, values, self.disabled)
+                    call["retry_after"] = retry_after(fault)
+        return failed or execute(self.world, changed, tool, values, self.disabled)
 
     def _reason_to_end(self, tool: Tool | None, outcome: Outcome, steps_left: int) -> EndReason | None:
         if tool and outcome.status == "accepted":
