@@ -1,5 +1,6 @@
 """A shop's ledger, in which an order can be refunded once, in full, within a window."""
 
+import re
 from datetime import date
 from typing import Annotated
 
@@ -76,12 +77,17 @@ def list_orders(shop: Shop) -> list[Order]:
 @ledger.read(route="GET /search/orders")
 def search_orders(shop: Shop, query: Text) -> list[Order]:
     """Find the customer's orders whose id, item or category holds any word of the query."""
-    words = query.casefold().split()
-    return [
-        order
-        for order in list_orders(shop)
-        if any(word in f"{order.id} {order.item or ''} {order.category or ''}".casefold() for word in words)
-    ]
+    wanted = _words(query)
+
+    def is_found(order: Order) -> bool:
+        text = f"{order.id} {order.item or ''} {order.category or ''}"
+        return bool(wanted & (_words(text) | _words(text.replace("-", " "))))
+
+    return [order for order in list_orders(shop) if is_found(order)]
+
+
+def _words(text: str) -> set[str]:
+    return {word.removesuffix("s") for word in re.findall(r"[\w-]+", text.casefold())}
 
 
 @ledger.read(route="GET /refunds")
