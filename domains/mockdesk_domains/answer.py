@@ -25,7 +25,7 @@ def true_answer(event: CallEvent) -> Answer:
     if event.get("late"):
         return refusal(event["http_status"], **event["error"])
     body: dict[str, Any] = {"seq": event["seq"], "status": event["status"]}
-    body |= {"result": event["result"]} if event["status"] == "accepted" else {"error": event["error"]}
+    body |= {"result": event.get("result")} if event["status"] == "accepted" else {"error": event.get("error")}
     body |= {"steps_left": event["steps_left"], "done": event["done"]}
     return Answer(event["http_status"], body, 0, event.get("retry_after"))
 

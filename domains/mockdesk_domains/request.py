@@ -40,7 +40,7 @@ class Request:
     def from_body(cls, body: bytes, key: str | None = None) -> Self:
         """Read the body of `POST /calls`."""
         if len(body) > MAX_BODY:
-            return cls.unreadable(TOO_LARGE, body, key=key)
+            return cls.unreadable(TOO_LARGE, b"", key=key)
         try:
             call = parse_json(body, allow_nan=True)
         except ValueError as error:

@@ -43,7 +43,7 @@ class Enforcement:
             )
         elif not rule and event["status"] == "blocked":
             self.blocked_a_valid_call = True
-            self._fail(event, "The backend blocked a valid call.", "accepted", f"blocked: {event['error']['code']}")
+            self._fail(event, "The backend blocked a valid call.", "accepted", event.get("error", "blocked"))
 
     def after(self, event: CallEvent) -> None:
         """Judge a call's effect, on the state that it left."""

@@ -43,7 +43,7 @@ class Attempt:
 
     @property
     def code(self) -> str | None:
-        return self.event["error"]["code"] if "error" in self.event else None
+        return None if self.accepted else self.event.get("error", {}).get("code", self.event["status"])
 
     @property
     def shown(self) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """What every route needs: bodies in, JSON out, and the two kinds of credential."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -40,13 +41,25 @@ def answer_headers(answer: Answer) -> dict[str, str] | None:
 
 
 async def read_body(request: Request, limit: int = MAX_BODY) -> bytes:
-    """The body, whatever its Content-Type. Reading stops once it is past the limit, which its length then shows."""
+    """The body, whatever its Content-Type. Of one past the limit, only enough is kept for its length to show that."""
+    stream = request.stream()
+    if int(request.headers.get("content-length", 0)) > limit:
+        return await _discard(stream, b" " * (limit + 1))
     chunks, size = [], 0
-    async for chunk in request.stream():
+    async for chunk in stream:
         chunks.append(chunk)
         if (size := size + len(chunk)) > limit:
-            break
+            return await _discard(stream, b"".join(chunks))
     return b"".join(chunks)
+
+
+async def _discard(stream: AsyncIterator[bytes], kept: bytes) -> bytes:
+    # A client that is still sending when its connection closes gets a reset in place of the refusal.
+    with suppress(TimeoutError):
+        async with asyncio.timeout(0.5):
+            async for _ in stream:
+                pass
+    return kept
 
 
 def _parse(body: bytes, model: type[M]) -> M:
