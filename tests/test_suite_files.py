@@ -164,6 +164,11 @@ def test_other_things_in_the_folder_are_passed_over(shared):
     assert load_suite(shared).hash == before
 
 
+def test_a_data_file_stays_one_when_every_scenario_overrides_it(shared):
+    write(shared, {"a.yaml": "", "more/b.yml": SHORT % ("b", ", state: {orders: []}")})
+    assert [scenario.state["orders"] for scenario in load_suite(shared).scenarios] == [[]]
+
+
 def test_an_unknown_file_in_the_folder_is_refused_rather_than_lost(shared):
     assert "package.json:1: this is not a scenario" in refusal(write(shared, {"package.json": '{"name": "x"}'}))
 

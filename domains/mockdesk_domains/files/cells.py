@@ -76,7 +76,7 @@ def _truth(cell: str) -> bool:
 
 def _number(convert: Callable[[Decimal], Any], decimal_mark: str, cell: str) -> Any:
     separator = f"[{',' if decimal_mark == '.' else '.'}'\\s\u2019]"
-    digits = rf"[0-9]+|[1-9][0-9]{{0,2}}(?:{separator}[0-9]{{3}})+"
+    digits = rf"[0-9]{{1,99}}|[1-9][0-9]{{0,2}}(?:{separator}[0-9]{{3}}){{1,32}}"
     if not (match := re.fullmatch(rf"([-+\u2212]?)({digits})(?:[{decimal_mark}]([0-9]+))?", cell)):
         raise ValueError(cell)
     sign = "" if match[1] in ("", "+") else "-"

@@ -18,6 +18,8 @@ class Draft:
     def __init__(self, spot: Spot, defaults: Sequence[Spot]) -> None:
         """`defaults` come outermost first."""
         self.spot = spot
+        self.files: list[Spot] = []
+        """Every `{file: ...}` that it or its defaults hold, overridden or not."""
         self.data: dict[str, Any] = {}
         self._spots: dict[Location, Spot] = {(): spot}
         self._rows: dict[Location, list[Spot]] = {}
@@ -26,6 +28,7 @@ class Draft:
                 self._spots[(key,)] = layer[key]
                 if key in MERGED and isinstance(value, dict):
                     self._spots |= {(key, name): layer[key][name] for name in value}
+                    self.files += [layer[key][name] for name in value if _is_reference(key, name, value[name])]
                     below = self.data.get(key)
                     self.data[key] = (below if isinstance(below, dict) else {}) | value
                 elif key != "$schema":
@@ -33,9 +36,9 @@ class Draft:
 
     def references(self) -> Iterator[tuple[str, str, Spot]]:
         """Each `{file: ...}` that stands for a list, with the two keys that lead to it."""
-        for key in ("state", "knowledge"):
+        for key in MERGED:
             for name, value in self.data[key].items() if isinstance(self.data.get(key), dict) else ():
-                if isinstance(value, dict) and "file" in value and (key == "state" or name == "documents"):
+                if _is_reference(key, name, value):
                     yield key, name, self._spots[key, name]
 
     def fill(self, key: str, name: str, values: list[Any], rows: list[Spot]) -> None:
@@ -80,6 +83,11 @@ class Draft:
         if "instance of" in problem:
             return "Input should be a mapping of keys to values."
         return problem
+
+
+def _is_reference(key: str, name: str, value: Any) -> bool:
+    takes_a_file = key == "state" or (key, name) == ("knowledge", "documents")
+    return takes_a_file and isinstance(value, dict) and list(value) == ["file"]
 
 
 def _keys_at(location: Location) -> list[str]:

@@ -17,7 +17,7 @@ _OTHER_FOLDERS = ("data", "node_modules", "venv")
 def find_drafts(path: Path, reader: Reader) -> list[Draft]:
     if path.is_dir():
         drafts = list(_folder(path, reader, []))
-        data = {referenced(spot).resolve() for draft in drafts for _, _, spot in draft.references()}
+        data = {referenced(spot).resolve() for draft in drafts for spot in draft.files}
         drafts = [draft for draft in drafts if draft.spot.source.path.resolve() not in data]
     else:
         # A suite file that has scenarios of its own may be nothing to do with its neighbours.
@@ -35,8 +35,8 @@ def find_drafts(path: Path, reader: Reader) -> list[Draft]:
 def referenced(reference: Spot) -> Path:
     """The file that a `{file: ...}` names."""
     name = reference.value["file"]
-    if not isinstance(name, str) or "\0" in name or len(reference.value) > 1:
-        raise reference.error("a data file is named as {file: relative/path}, with no other key.")
+    if not isinstance(name, str) or "\0" in name:
+        raise reference.error("a data file is named as {file: relative/path}.")
     return reference.source.path.parent / name.replace("\\", "/")
 
 

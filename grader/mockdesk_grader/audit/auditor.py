@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from mockdesk_contracts.base import MockdeskError
 from mockdesk_contracts.scenario import Scenario
 from mockdesk_domains.catalog import Catalog, default_catalog
 from mockdesk_domains.errors import ScenarioError
@@ -35,7 +36,8 @@ def audit(suite: Suite, catalog: Catalog | None = None) -> Audit:
 
 class _Auditor:
     def __init__(self, suite: Suite, catalog: Catalog) -> None:
-        self._catalog, self._overlap, self._leaks = catalog, Overlap(suite), Leaks()
+        self._suite, self._catalog = suite, catalog
+        self._overlap, self._leaks = Overlap(suite), Leaks()
         self.result = Audit(
             suite=suite.name,
             suite_hash=suite.hash,
@@ -49,6 +51,9 @@ class _Auditor:
         try:
             world = self._catalog.verified(scenario)
         except ScenarioError as error:
+            if error.location == ("domain",):
+                # A forgotten --domain is no flaw of the suite, and would repeat for every scenario.
+                raise MockdeskError(f"{self._suite.where(scenario.id, error.location)}: {error}") from None
             self.result.references.count(False)
             yield Flaw("reference", error.location, str(error))
             return

@@ -129,5 +129,7 @@ def _allows(step: ExpectedCall, call: ExpectedCall, name: str) -> bool:
 def _is_free(world: World, call: ExpectedCall, earlier: Branch) -> bool:
     if call.tool.kind == "finish" or (call.tool.kind == "read" and world.scenario.mode == "open"):
         return True
+    if len(earlier) >= world.scenario.max_steps and call.tool.kind != "write":
+        return True  # it comes late, and only a late write is a mistake
     lost = any(fault.kind == "lost_reply" and fault.tool == call.tool.name for fault in world.scenario.faults)
     return lost and call in earlier
