@@ -1,34 +1,41 @@
-"""Bring a database to the schema of this release."""
+"""Bring a database to the schema of this release, and leave alone one that is not ours to change."""
 
 from pathlib import Path
 
-from sqlalchemy import Connection, inspect, text
+from sqlalchemy import Connection, inspect, select
 
 from mockdesk_contracts.base import MockdeskError
-from mockdesk_server.store.schema import HEAD
+from mockdesk_server.store.schema import HEAD, metadata, version
 
-_LOCK = 0x6D6F636B
+PATIENCE_SECONDS = 60
+"""How long a replica waits for another one's migration."""
 
 
 def migrate(connection: Connection) -> None:
-    """Run inside a write transaction. Of several replicas that start together, one migrates and the rest wait."""
-    if connection.dialect.name == "postgresql":
-        connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _LOCK})
-    current = None
-    if inspect(connection).has_table("alembic_version"):
-        current = connection.scalar(text("SELECT version_num FROM alembic_version"))
-    if current == HEAD:
-        return
+    """Run in a transaction that keeps other replicas out. An error's message completes "Cannot open the database: "."""
+    tables = set(inspect(connection).get_table_names())
+    if version.name not in tables:
+        # A PostgreSQL database may be shared with other programs. A file is not.
+        if foreign := tables if connection.dialect.name == "sqlite" else tables & metadata.tables.keys():
+            raise MockdeskError(f"it has a table {min(foreign)!r} that is not Mockdesk's. Use another database")
+        # This equals running every migration, and spares a first start the import of Alembic.
+        metadata.create_all(connection, checkfirst=False)
+        connection.execute(version.insert().values(version_num=HEAD))
+    elif (current := connection.scalar(select(version)) or "") > HEAD:
+        raise MockdeskError(
+            f"it has schema {current}, from a newer Mockdesk (this one knows up to {HEAD}). "
+            "Upgrade Mockdesk, or use another database"
+        )
+    elif current < HEAD:
+        upgrade(connection)
+    elif missing := metadata.tables.keys() - tables:
+        raise MockdeskError(f"its table {min(missing)!r} is missing. Restore a backup, or use another database")
 
+
+def upgrade(connection: Connection) -> None:
     from alembic import command
     from alembic.config import Config
-    from alembic.script import ScriptDirectory
 
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
-    if current and current not in {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}:
-        raise MockdeskError(
-            f"The database has schema {current}, from a newer Mockdesk (this one knows up to {HEAD}). "
-            "Upgrade Mockdesk, or use another database."
-        )
-    command.upgrade(config, HEAD)
+    command.upgrade(config, "head")

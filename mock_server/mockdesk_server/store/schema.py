@@ -1,8 +1,9 @@
 """The tables. A change here needs a migration, and `HEAD` moved to it."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Integer, MetaData, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Integer, MetaData, String, Table, Text
 
 HEAD = "0001"
+BLOB_LEASE = 10 * 60 * 1000
 
 metadata = MetaData()
 # Ids are read by range, which must follow byte order whatever the database's locale.
@@ -21,8 +22,15 @@ events = Table(
     Column("body", Text, nullable=False),
 )
 
-# Scenarios, and the large tables and corpora that they point at, by content hash.
-blobs = Table("blobs", metadata, Column("hash", _ID, primary_key=True), Column("body", Text, nullable=False))
+# Scenarios, and the large tables and corpora that they point at, by content hash. `used_at` is when a replica
+# last stored the blob, which it may then go on naming for `BLOB_LEASE` without asking again.
+blobs = Table(
+    "blobs",
+    metadata,
+    Column("hash", _ID, primary_key=True),
+    Column("used_at", BigInteger, nullable=False),
+    Column("body", Text, nullable=False),
+)
 
 # An uploaded suite's name, and the blob that lists its scenarios.
 suites = Table("suites", metadata, Column("name", _ID, primary_key=True), Column("manifest", Text, nullable=False))
@@ -41,5 +49,11 @@ request_keys = Table(
     metadata,
     Column("key", _ID, primary_key=True),
     Column("fingerprint", Text, nullable=False),
-    Column("id", _ID, nullable=False),
+    Column("id", _ID, nullable=False, index=True),
 )
+
+# One row, which the readiness check rewrites to learn whether the database takes writes.
+probes = Table("probes", metadata, Column("name", _ID, primary_key=True), Column("at", BigInteger, nullable=False))
+
+# Alembic's own table, under a name that another program's migrations will not share.
+version = Table("mockdesk_version", metadata, Column("version_num", String(32), primary_key=True))

@@ -1,29 +1,24 @@
 """Every query that the server makes."""
 
-import logging
 from collections.abc import Awaitable, Collection, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from pydantic_core import from_json, to_json
-from sqlalchemy import Connection, Executable, Integer, Table, bindparam, cast, func, select
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import Connection, Executable, Integer, cast, func, select
 
 from mockdesk_contracts.base import MockdeskError
 from mockdesk_contracts.log import Event
-from mockdesk_server.errors import Unavailable
-from mockdesk_server.store.appender import Appender
-from mockdesk_server.store.database import Row, open_database
-from mockdesk_server.store.migrate import migrate
-from mockdesk_server.store.schema import blobs, events, request_keys, runs, suites
+from mockdesk_server.errors import not_found
+from mockdesk_server.ids import now
+from mockdesk_server.metrics import Figure, Metrics
+from mockdesk_server.store.address import postgres_dsn, sqlite_path
+from mockdesk_server.store.batcher import Batcher
+from mockdesk_server.store.database import Database, Row, reason
+from mockdesk_server.store.schema import blobs, events, probes, request_keys, runs, suites
+from mockdesk_server.store.watchdog import Watchdog
 
-T = TypeVar("T")
-logger = logging.getLogger("mockdesk.store")
-
-_TAIL = (
-    select(events.c.body)
-    .where(events.c.session == bindparam("session"), events.c.seq >= bindparam("seq"))
-    .order_by(events.c.seq)
-)
+QUEUE_LIMIT = 10_000
+TIMEOUT_SECONDS = 5.0
 
 
 class SessionStatus(NamedTuple):
@@ -33,58 +28,96 @@ class SessionStatus(NamedTuple):
     last_at: int
 
 
-def _reason(error: Exception) -> str:
-    """The driver's own words, without the statement and its parameters."""
-    cause = getattr(error, "orig", None) or error
-    return str(cause).partition("\n")[0] or type(cause).__name__
+def _open(url: str, timeout: float) -> Database:
+    # Each dialect is slow enough to import that a server should load only its own.
+    if path := sqlite_path(url):
+        from mockdesk_server.store.sqlite import Sqlite
+
+        return Sqlite(path, timeout)
+    dsn, name = postgres_dsn(url)
+    try:
+        from mockdesk_server.store.postgres import Postgres
+    except ImportError:
+        raise MockdeskError("PostgreSQL needs asyncpg. Install Mockdesk with its `postgres` extra.") from None
+    return Postgres(dsn, name, timeout)
 
 
 class Store:
-    def __init__(self, url: str, queue_limit: int = 10_000) -> None:
-        self._database = open_database(url)
-        self._appender = Appender(lambda rows: self._guarded(self._database.insert_events(rows)), queue_limit)
+    """Every method but `start` raises `Unavailable` when the database fails or stalls."""
+
+    def __init__(
+        self, url: str, queue_limit: int = QUEUE_LIMIT, timeout: float = TIMEOUT_SECONDS, metrics: Metrics | None = None
+    ) -> None:
+        self.database = _open(url, timeout)
+        self._metrics = metrics or Metrics()
+        self._watchdog = Watchdog(self._probe, timeout, self._metrics)
+        self._appends: Batcher[Row, bool] = Batcher(self._commit, queue_limit)
+        self._tails: Batcher[tuple[str, int], list[str]] = Batcher(self._read_tails, queue_limit)
 
     async def start(self) -> None:
+        """Migrate the database. Of several replicas that start together, one does so and the rest wait."""
         try:
-            await self._database.write(migrate)
+            await self.database.start()
         except Exception as error:
-            await self._database.close()
-            if isinstance(error, MockdeskError):
-                raise
-            raise MockdeskError(f"Cannot open the database {self._database.url}: {_reason(error)}") from error
+            await self.database.close()
+            raise MockdeskError(f"Cannot open the database {self.database.name}: {reason(error)}.") from None
 
     async def close(self) -> None:
-        await self._appender.drain()
-        await self._database.close()
+        await self._appends.drain()
+        self._watchdog.close()
+        await self.database.close()
 
-    async def _guarded(self, operation: Awaitable[T]) -> T:
-        try:
-            return await operation
-        except Exception as error:
-            logger.warning("The database failed: %s", _reason(error))
-            raise Unavailable("The database is not available.") from error
-
-    async def _all(self, statement: Executable, **values: Any) -> Sequence[Any]:
-        return await self._guarded(self._database.read(lambda connection: connection.execute(statement, values).all()))
-
-    def _insert(self, table: Table) -> postgresql.Insert | sqlite.Insert:
-        return sqlite.insert(table) if self._database.url.get_backend_name() == "sqlite" else postgresql.insert(table)
+    async def _all(self, statement: Executable) -> Sequence[Any]:
+        return await self._watchdog.run(self.database.read, lambda connection: connection.execute(statement).all())
 
     async def _write(self, statement: Executable, rows: Sequence[Mapping[str, Any]]) -> None:
-        await self._guarded(self._database.write(lambda connection: connection.execute(statement, rows).close()))
+        await self._watchdog.run(self.database.write, lambda connection: connection.execute(statement, rows).close())
 
     async def ping(self) -> None:
         await self._all(select(runs.c.id).limit(1))
 
+    async def check_writable(self) -> None:
+        await self._watchdog.check()
+
+    async def _probe(self) -> None:
+        insert = self.database.upsert(probes).values(name="ready", at=now())
+        statement = insert.on_conflict_do_update(index_elements=["name"], set_={"at": insert.excluded.at})
+        await self.database.write(lambda connection: connection.execute(statement).close())
+
     def append(self, session: str, new: Sequence[Event]) -> Awaitable[bool]:
         """Store these events together. False means that another writer took their place in the log first."""
         first, last = new[0], new[-1]
-        called = any(event["kind"] == "call" for event in new)
+        called = first["kind"] == "call" or (first is not last and any(event["kind"] == "call" for event in new))
         ended = last["reason"] if last["kind"] == "ended" else None
-        return self._appender.append(Row(session, first["seq"], first["at"], called, ended, to_json(new).decode()))
+        return self._appends.submit(Row(session, first["seq"], first["at"], called, ended, to_json(new).decode()))
+
+    async def _commit(self, rows: list[Row]) -> Sequence[bool | Exception]:
+        # Of two rows with one key, only the first is sent, or both would take its success for their own.
+        sent = {row[:2]: row for row in reversed(rows)}
+        try:
+            results = await self._watchdog.run(self.database.insert_events, list(sent.values()), quick=True)
+        finally:
+            self._metrics.set(Figure.QUEUED, len(self._appends))
+        stored = [row for row, result in zip(sent.values(), results, strict=True) if result]
+        self._metrics.add(Figure.COMMITS)
+        self._metrics.add(Figure.SESSIONS, sum(not row.seq for row in stored))
+        self._metrics.add(Figure.CALLS, sum(row.called for row in stored))
+        if len(stored) == len(rows):
+            return [True] * len(rows)
+        self._metrics.add(Figure.CONFLICTS, len(rows) - len(stored))
+        by_key = dict(zip(sent, results, strict=True))
+        return [
+            not_found("session", row.session, "It was pruned, or its run was.")
+            if (result := by_key[row[:2]]) is None
+            else result and sent[row[:2]] is row
+            for row in rows
+        ]
+
+    def _read_tails(self, wanted: list[tuple[str, int]]) -> Awaitable[list[list[str]]]:
+        return self._watchdog.run(self.database.tails, wanted, quick=True)
 
     async def events(self, session: str, from_seq: int = 0) -> list[Event]:
-        return [event for (body,) in await self._all(_TAIL, session=session, seq=from_seq) for event in from_json(body)]
+        return [event for body in await self._tails.submit((session, from_seq)) for event in from_json(body)]
 
     async def events_between(self, low: str, high: str) -> dict[str, list[Event]]:
         """The logs of the sessions whose ids lie from `low` up to `high`, in id order."""
@@ -105,19 +138,24 @@ class Store:
         return [id for (id,) in await self._all(query.order_by(events.c.session.desc()).limit(limit))]
 
     async def put_blobs(self, values: Mapping[str, Any]) -> None:
-        rows = [{"hash": key, "body": to_json(values[key]).decode()} for key in sorted(values)]
-        await self._write(self._insert(blobs).on_conflict_do_nothing(), rows)
+        """Store blobs, and keep them from `prune` for `BLOB_LEASE` even if nothing points at them."""
+        at = now()
+        rows = [{"hash": key, "used_at": at, "body": to_json(values[key]).decode()} for key in sorted(values)]
+        statement = self.database.upsert(blobs).on_conflict_do_update(index_elements=["hash"], set_={"used_at": at})
+        await self._write(statement, rows)
 
     async def blobs(self, hashes: Collection[str]) -> dict[str, Any]:
         found: dict[str, Any] = {}
         wanted = list(hashes)
         for start in range(0, len(wanted), 1000):
-            rows = await self._all(select(blobs).where(blobs.c.hash.in_(wanted[start : start + 1000])))
-            found |= {key: from_json(body) for key, body in rows}
+            query = select(blobs.c.hash, blobs.c.body).where(blobs.c.hash.in_(wanted[start : start + 1000]))
+            found |= {key: from_json(body) for key, body in await self._all(query)}
         return found
 
     async def put_suite(self, name: str, manifest: str) -> None:
-        statement = self._insert(suites).on_conflict_do_update(index_elements=["name"], set_={"manifest": manifest})
+        statement = self.database.upsert(suites).on_conflict_do_update(
+            index_elements=["name"], set_={"manifest": manifest}
+        )
         await self._write(statement, [{"name": name, "manifest": manifest}])
 
     async def suites(self) -> dict[str, str]:
@@ -126,11 +164,14 @@ class Store:
 
     async def put_run(self, id: str, body: str, plan: Any) -> None:
         row = {"id": id, "body": body, "plan": to_json(plan).decode()}
-        await self._write(self._insert(runs).on_conflict_do_nothing(), [row])
+        await self._write(self.database.upsert(runs).on_conflict_do_nothing(), [row])
 
     async def run(self, id: str) -> tuple[str, Any] | None:
         rows = await self._all(select(runs.c.body, runs.c.plan).where(runs.c.id == id))
         return (rows[0].body, from_json(rows[0].plan)) if rows else None
+
+    async def has_run(self, id: str) -> bool:
+        return bool(await self._all(select(runs.c.id).where(runs.c.id == id)))
 
     async def newest_runs(self, before: str, limit: int) -> list[str]:
         query = select(runs.c.body).where(runs.c.id < before).order_by(runs.c.id.desc()).limit(limit)
@@ -141,8 +182,8 @@ class Store:
 
         def claim(connection: Connection) -> tuple[str, str]:
             row = {"key": key, "fingerprint": fingerprint, "id": id}
-            connection.execute(self._insert(request_keys).on_conflict_do_nothing(), row)
+            connection.execute(self.database.upsert(request_keys).on_conflict_do_nothing(), row)
             first = connection.execute(select(request_keys).where(request_keys.c.key == key)).one()
             return first.fingerprint, first.id
 
-        return await self._guarded(self._database.write(claim))
+        return await self._watchdog.run(self.database.write, claim)

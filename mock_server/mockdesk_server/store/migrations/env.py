@@ -2,5 +2,9 @@
 
 from alembic import context
 
-context.configure(connection=context.config.attributes["connection"], transactional_ddl=True)
+from mockdesk_server.store.schema import version
+
+context.configure(
+    connection=context.config.attributes["connection"], version_table=version.name, transactional_ddl=True
+)
 context.run_migrations()

@@ -1,4 +1,4 @@
-"""Create the event log, and the tables for scenarios, suites, runs and idempotency keys."""
+"""Create the event log, and the tables for scenarios, suites, runs, idempotency keys and the readiness probe."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -22,9 +22,18 @@ def upgrade() -> None:
         sa.Column("ended", sa.Text),
         text("body"),
     )
-    op.create_table("blobs", sa.Column("hash", id, primary_key=True), text("body"))
+    op.create_table(
+        "blobs",
+        sa.Column("hash", id, primary_key=True),
+        sa.Column("used_at", sa.BigInteger, nullable=False),
+        text("body"),
+    )
     op.create_table("suites", sa.Column("name", id, primary_key=True), text("manifest"))
     op.create_table("runs", sa.Column("id", id, primary_key=True), text("body"), text("plan"))
     op.create_table(
-        "request_keys", sa.Column("key", id, primary_key=True), text("fingerprint"), sa.Column("id", id, nullable=False)
+        "request_keys",
+        sa.Column("key", id, primary_key=True),
+        text("fingerprint"),
+        sa.Column("id", id, nullable=False, index=True),
     )
+    op.create_table("probes", sa.Column("name", id, primary_key=True), sa.Column("at", sa.BigInteger, nullable=False))

@@ -1,0 +1,123 @@
+"""SQLite: one writer thread in each process, and readers that never wait for it."""
+
+import asyncio
+import json
+import sqlite3
+import time
+from collections.abc import Awaitable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import cache
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Engine, QueuePool, Table, create_engine, event
+from sqlalchemy.dialects.sqlite import insert
+
+from mockdesk_server.store.database import COLUMNS, HAS_PARENT, IS_TAKEN, Row, T, Work
+from mockdesk_server.store.migrate import PATIENCE_SECONDS, migrate
+
+_TAIL = "SELECT body FROM events WHERE session = ? AND seq >= ? ORDER BY seq"
+_OBSTACLES = f"""
+    WITH n AS (SELECT key, json_extract(value, '$[0]') session, json_extract(value, '$[1]') seq FROM json_each(?))
+    SELECT json_group_object(CAST(key AS text), {IS_TAKEN}) FROM n WHERE {IS_TAKEN} OR ({HAS_PARENT}) IS NULL"""
+
+
+@cache
+def _insert(count: int) -> str:
+    """Stores every row or none: a taken key breaks the primary key, and a missing parent leaves `body` null."""
+    return f"""INSERT INTO events ({COLUMNS}) WITH n({COLUMNS}) AS (VALUES {",".join(["(?,?,?,?,?,?)"] * count)})
+        SELECT session, seq, at, called, ended, CASE WHEN {HAS_PARENT} THEN body END FROM n"""
+
+
+class Sqlite:
+    def __init__(self, path: Path, timeout: float) -> None:
+        self.name, self._timeout = str(path), timeout
+        self._reading, self._writing = self._engine(), self._engine()
+        event.listen(self._writing, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
+        self._readers = ThreadPoolExecutor(2, "mockdesk-read")
+        self._writer = ThreadPoolExecutor(1, "mockdesk-write")
+        self._appending: sqlite3.Connection | None = None
+        self._tailing: sqlite3.Connection | None = None
+
+    def _connect(self, timeout: float | None = None) -> sqlite3.Connection:
+        timeout = self._timeout if timeout is None else timeout
+        connection = sqlite3.connect(self.name, timeout, isolation_level=None, check_same_thread=False)
+        connection.execute("PRAGMA synchronous=FULL")
+        return connection
+
+    def _engine(self) -> Engine:
+        return create_engine("sqlite://", creator=lambda: self._connect(), poolclass=QueuePool)
+
+    async def start(self) -> None:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while True:
+            try:
+                await self.write(migrate)
+                # Only now, so that a file which is not ours is left as it was.
+                return await asyncio.get_running_loop().run_in_executor(self._writer, self._switch_to_wal)
+            except Exception as error:
+                # The switch fails at once, whatever the busy timeout, when another process is starting too.
+                code = getattr(getattr(error, "orig", error), "sqlite_errorcode", 0)
+                if code & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                await asyncio.sleep(0.02)
+
+    def _switch_to_wal(self) -> None:
+        with closing(self._connect()) as connection:
+            if connection.execute("PRAGMA journal_mode=WAL").fetchone() != ("wal",):
+                raise sqlite3.OperationalError("its file system does not support a write-ahead log")
+
+    async def _run(self, threads: ThreadPoolExecutor, engine: Engine, work: Work[T]) -> T:
+        def transact() -> T:
+            with engine.begin() as connection:
+                return work(connection)
+
+        return await asyncio.get_running_loop().run_in_executor(threads, transact)
+
+    async def read(self, work: Work[T]) -> T:
+        return await self._run(self._readers, self._reading, work)
+
+    async def write(self, work: Work[T]) -> T:
+        return await self._run(self._writer, self._writing, work)
+
+    def upsert(self, table: Table) -> Any:
+        return insert(table)
+
+    def insert_events(self, rows: Sequence[Row]) -> Awaitable[Sequence[bool | None]]:
+        return asyncio.get_running_loop().run_in_executor(self._writer, self._insert_events, rows)
+
+    def _insert_events(self, rows: Sequence[Row]) -> list[bool | None]:
+        # RETURNING would be simpler, but this thread waits for the GIL again after each row that SQLite hands it.
+        connection = self._appending = self._appending or self._connect()
+        results: list[bool | None] = [True] * len(rows)
+        left = rows
+        while left:
+            try:
+                connection.execute(_insert(len(left)), tuple(chain.from_iterable(left)))
+                break
+            except sqlite3.IntegrityError:
+                ((found,),) = connection.execute(_OBSTACLES, (json.dumps([row[:2] for row in rows]),))
+                for index, taken in json.loads(found).items():
+                    results[int(index)] = False if taken else None
+                before, left = left, [row for row, result in zip(rows, results, strict=True) if result]
+                if len(left) == len(before):
+                    raise
+        return results
+
+    async def tails(self, wanted: Sequence[tuple[str, int]]) -> list[list[str]]:
+        try:
+            # These look-ups cost less than the hop to a thread would.
+            connection = self._tailing = self._tailing or self._connect(timeout=0)
+            return [[body for (body,) in connection.execute(_TAIL, key)] for key in wanted]
+        except sqlite3.OperationalError:
+            # The file is locked for a moment, as while a killed process's log is recovered. A thread can wait.
+            return await self.read(lambda c: [list(c.exec_driver_sql(_TAIL, key).scalars()) for key in wanted])
+
+    async def close(self) -> None:
+        for threads, engine in ((self._readers, self._reading), (self._writer, self._writing)):
+            threads.shutdown(cancel_futures=True)
+            engine.dispose()
+        for connection in filter(None, (self._appending, self._tailing)):
+            connection.close()
