@@ -151,19 +151,19 @@ def freeze_text(run: Run) -> str | None:
     return f"The run does not match its freeze, {freeze.get('file')}" + (f": {differences}." if differences else ".")
 
 
-def rerun_argv(run: Run) -> list[str] | None:
+def run_command(run: Run) -> list[str] | None:
+    """The command that made the run, where it was recorded."""
     argv = run.settings.get("rerun")
     if not (isinstance(argv, list) and argv and all(isinstance(word, str) for word in argv)):
         return None
     return argv if argv[0] == "mockdesk" else ["mockdesk", *argv]
 
 
-def rerun_command(run: Run, *options: str) -> str | None:
-    """The run's own command with more options, which go before the agent's command after `--`."""
-    if (argv := rerun_argv(run)) is None:
-        return None
+def rerun_command(run: Run, scenario_id: str, arm: str) -> str:
+    """The command that runs one scenario again. What the run did not record stands in capitals."""
+    argv = run_command(run) or ["mockdesk", "run", "--suite", run.suite or "YOUR_SUITE", "--", "YOUR_AGENT"]
     end = argv.index("--") if "--" in argv else len(argv)
-    return shlex.join([*argv[:end], *options, *argv[end:]])
+    return shlex.join([*argv[:end], "--only", scenario_id, "--arms", arm, "--out", "again.json", *argv[end:]])
 
 
 def pair_text(pair: ArmPair) -> str:

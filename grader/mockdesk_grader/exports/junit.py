@@ -23,8 +23,7 @@ def junit(report: Report, results: Sequence[Result]) -> str:
                 if result.strict:
                     message = f"The episode met its goal, but did not end well: {STATUSES[result.status]}."
                 fault = ET.SubElement(case, outcome, type=result.cause or result.status, message=visible(message))
-                again = rerun_command(run, "--only", id, "--arms", arm, "--out", "again.json")
-                fault.text = visible(message + (f"\n\nRun it again: {again}" if again else ""))
+                fault.text = visible(f"{message}\n\nRun it again: {rerun_command(run, id, arm)}")
     ET.indent(root)
     return ET.tostring(root, encoding="unicode", xml_declaration=True) + "\n"
 

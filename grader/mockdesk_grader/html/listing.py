@@ -1,0 +1,94 @@
+"""The episodes of a page, as the JSON that its script lists and filters."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from markupsafe import Markup
+
+from mockdesk_contracts.report import Comparison, Report
+from mockdesk_contracts.run import Run
+from mockdesk_grader.html.story import Shared, Stories
+from mockdesk_grader.html.tags import CHANGE_LABELS, CHANGES, LABELS, tags_of
+from mockdesk_grader.stats.pairing import across_arms
+from mockdesk_grader.stats.results import Result, grouped
+from mockdesk_grader.wording import CAUSES
+
+
+class Listing:
+    """`outcomes` are the tags, one to a row, that the list shows as badges and sorts by, worst first."""
+
+    def __init__(self, labels: Mapping[str, str], outcomes: Mapping[str, str], sides: Sequence[str] = ()) -> None:
+        self._shared = Shared()
+        self._stories = Stories(self._shared)
+        causes = {cause: advice.label for cause, advice in CAUSES.items()}
+        self._head = {"labels": labels, "outcomes": outcomes, "causes": causes, "sides": sides}
+        self.labels = labels
+        self.rows: list[dict[str, Any]] = []
+        self.tagged: Counter[str] = Counter()
+
+    def add(self, shown: Result, tags: Iterable[str], sides: Iterable[tuple[Run | None, Result]]) -> None:
+        self.tagged.update(tags := list(tags))
+        self.rows.append(
+            {
+                "id": shown.episode.scenario.id,
+                "arm": shown.episode.arm,
+                "trial": shown.episode.trial,
+                "condition": shown.condition,
+                "cause": shown.cause,
+                "ms": shown.milliseconds,
+                "summary": self._shared.place(shown.summary),
+                "tags": self._shared.place(tags),
+                "scenario": self._stories.scenario(shown.episode.scenario),
+                "stories": [self._stories.story(run, result) for run, result in sides],
+            }
+        )
+
+    def json(self) -> Markup:
+        """With no `<` left in it, no text can end the script element that holds it."""
+        return Markup(self._shared.around(self._head | {"rows": self.rows}).replace("<", r"\u003c"))
+
+
+_PASS_OR_FAIL = {"strict:fail": "Failed", "strict:pass": "Passed"}
+
+
+def session_listing(result: Result) -> Listing:
+    listing = Listing(LABELS, _PASS_OR_FAIL)
+    listing.add(result, tags_of(result), [(None, result)])
+    return listing
+
+
+def run_listing(report: Report, results: Sequence[Result]) -> Listing:
+    labels, more = dict(LABELS), defaultdict(list)
+    by_arm = grouped(results, lambda result: result.episode.arm)
+    for number, pair in enumerate(report.arm_pairs, 1):
+        between = f"{pair.baseline} to {pair.candidate}"
+        labels |= {
+            f"arms-{number}:{change}": f"From {between}: {text.lower()}" for change, text in CHANGE_LABELS.items()
+        }
+        for before, after in across_arms(by_arm[pair.baseline], by_arm[pair.candidate]):
+            # One episode stands for the pair, so that the list is as long as the figure: the one that failed.
+            standing = after if before.strict else before
+            more[standing.key].append(f"arms-{number}:{CHANGES[before.strict, after.strict]}")
+    passes = Counter(result.key[:2] for result in results if result.strict)
+    listing = Listing(labels, _PASS_OR_FAIL)
+    for result in results:
+        unsteady = ["unsteady"] * (0 < passes[result.key[:2]] < report.run.trials)
+        listing.add(result, [*tags_of(result), *more[result.key], *unsteady], [(report.run, result)])
+    return listing
+
+
+def comparison_listing(comparison: Comparison, baseline: Sequence[Result], candidate: Sequence[Result]) -> Listing:
+    """Both sides are sorted alike, and were matched when they were compared."""
+    names = ("baseline", "candidate")
+    labels = {f"{name}:{tag}": f"{name.capitalize()} · {text}" for name in names for tag, text in LABELS.items()}
+    outcomes = {change: CHANGE_LABELS[change] for change in ("broken", "fixed", "both_fail", "both_pass")}
+    runs = comparison.baseline.run, comparison.candidate.run
+    listing = Listing(
+        labels, outcomes, [f"{name.capitalize()}: {run.agent}" for name, run in zip(names, runs, strict=True)]
+    )
+    for before, after in zip(baseline, candidate, strict=True):
+        tags = [f"{name}:{tag}" for name, result in zip(names, (before, after), strict=True) for tag in tags_of(result)]
+        change, shown = CHANGES[before.strict, after.strict], before if after.strict else after
+        listing.add(shown, [change, *tags], zip(runs, (before, after), strict=True))
+    return listing

@@ -1,0 +1,64 @@
+// The page's scripts are joined into one module, in the order that site.py gives.
+
+const UNSEEN = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+const $ = (selector, within = document) => within.querySelector(selector);
+const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+const spaced = (name) => name.replaceAll("_", " ");
+const capital = (text) => text[0].toUpperCase() + text.slice(1);
+
+/** Replace an element's children. Strings become text nodes and never markup; empty values are left out. */
+function fill(element, ...children) {
+  const spelled = (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  const nodes = children.flat(Infinity).filter(Boolean);
+  element.replaceChildren(...nodes.map((node) => (node instanceof Node ? node : String(node).replace(UNSEEN, spelled))));
+  return element;
+}
+
+/** h("a.button", {href}, "text"): the attributes may be left out. */
+function h(name, ...children) {
+  const [tag, ...classes] = name.split(".");
+  const element = document.createElement(tag);
+  if (classes.length) element.classList.add(...classes);
+  if (children[0]?.constructor === Object) {
+    for (const [key, value] of Object.entries(children.shift())) element.setAttribute(key, value);
+  }
+  return fill(element, children);
+}
+
+const SIGNS = { good: "✓ ", bad: "✕ ", warn: "! " };
+const badge = (text, tone) =>
+  h(tone ? `span.badge.${tone}` : "span.badge", tone && h("span", { "aria-hidden": true }, SIGNS[tone]), text);
+
+/** The address of the current filters with some changed. A null removes one. */
+function address(query, changes) {
+  const next = new URLSearchParams(query);
+  for (const [name, values] of Object.entries(changes)) {
+    next.delete(name);
+    for (const value of [values].flat()) if (value) next.append(name, value);
+  }
+  return `#episodes?${next}`.replace(/\?$/, "");
+}
+
+const button = (text, href, id) => (href ? h("a.button", { href, id }, text) : h("span.button", text));
+
+/** What the page knows of its episodes. Values that repeat stand once, in `shared`, and are named by their place. */
+let listing;
+const shared = (place) => listing.shared[place];
+const keyOf = (row) => `${row.id}/${row.arm}/${row.trial}`;
+
+function readListing() {
+  listing = JSON.parse($("#listing").textContent);
+  const outcomes = Object.keys(listing.outcomes);
+  for (const row of listing.rows) {
+    row.tags = shared(row.tags);
+    row.result = outcomes.find((tag) => row.tags.includes(tag));
+    row.badness = outcomes.indexOf(row.result);
+  }
+}
+
+function outcomeBadge(row) {
+  if (row.tags.includes("status:never_started")) return badge("Not started");
+  if (row.tags.includes("status:open")) return badge("Still open");
+  const tone = { "strict:pass": "good", fixed: "good", "strict:fail": "bad", broken: "bad" }[row.result];
+  return badge(listing.outcomes[row.result], tone);
+}

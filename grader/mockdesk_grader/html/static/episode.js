@@ -1,0 +1,162 @@
+// One episode: its verdicts, its first fault, its documents and its conversation.
+
+const VERDICTS = { pass: ["Pass", "good"], fail: ["Fail", "bad"], not_applicable: ["Not applicable"] };
+const JUDGED = {
+  matched: ["Expected", "good"],
+  free: ["Allowed"],
+  wrong_choice: ["Wrong choice", "bad"],
+  wrong_arguments: ["Wrong arguments", "bad"],
+  not_graded: ["Not graded"],
+};
+
+const card = (title, ...children) => h("section.card", h("h2", title), children);
+const speech = (who, text) => text && h(`p.speech.${who}`, h("small", capital(who)), text);
+const fact = (name, ...value) => [h("dt", name), h("dd", value)];
+
+function showEpisode(row, query) {
+  const scenario = shared(row.scenario);
+  const stories = row.stories.map((story, side) => storyView(story, scenario, listing.sides[side]));
+  const about = [`Condition ${row.condition}`, `family ${scenario.family}`, `arm ${row.arm}`, `trial ${row.trial}`];
+  fill($("#episode"),
+    query && episodeBar(row, query),
+    h("div", h("div.line", h("h1", { tabindex: -1 }, row.id), outcomeBadge(row)), h("p.muted", about.join(" · "))),
+    query && siblings(row),
+    stories.length > 1 ? h("div.halves", stories) : stories,
+    scenarioView(scenario),
+  );
+}
+
+function episodeBar(row, query) {
+  const rows = selected(query);
+  const at = rows.indexOf(row);
+  const to = (other) => at >= 0 && other && address(query, { episode: keyOf(other) });
+  const page = Math.floor(at / PAGE) + 1;
+  return h("nav.line", { "aria-label": "Episodes" },
+    button("← List", address(query, { episode: null, page: page > 1 && page }), "to-list"),
+    h("span.muted.push", at >= 0 && `${(at + 1).toLocaleString("en")} of ${rows.length.toLocaleString("en")}`),
+    button("Previous", to(rows[at - 1]), "previous"),
+    button("Next", to(rows[at + 1]), "next"),
+  );
+}
+
+/** The same scenario in its other arms and trials. */
+function siblings(row) {
+  const others = listing.rows.filter((other) => other.id === row.id && other !== row).slice(0, 24);
+  const trials = others.some((other) => other.trial !== row.trial);
+  const link = (other) => h("a.button", { href: address("", { episode: keyOf(other) }) },
+    trials ? `${other.arm}, trial ${other.trial} ` : `${other.arm} `, outcomeBadge(other));
+  return others.length > 0 && h("p.chips", h("span.muted", "Same scenario:"), others.map(link));
+}
+
+function storyView(story, scenario, side) {
+  const outcome = story.cause ? badge(listing.causes[story.cause], "bad") : badge("Passed", "good");
+  const score = ([name, verdict, reason]) =>
+    h("li", h("b", `${capital(name)} `), badge(...VERDICTS[verdict]), reason && h("small", reason));
+  const verdict = h("section.card.verdict",
+    h("div.line", h("h2", side ?? (story.open ? "As it stands" : "What happened")), outcome),
+    h("p", shared(story.summary)),
+    story.session && h("ul.verdicts", shared(story.scores).map(score)),
+  );
+  const fault = story.session && faultView(shared(story.fault));
+  const documents = Number.isInteger(story.documents) && evidenceView(story);
+  const talk = card("Conversation and calls", h("ol.steps", h("li", speech("user", scenario.request)), eventViews(story)));
+  if (side) return h("div.story", verdict, fault, talk, documents, againView(story));
+  return h("div.story.whole", verdict, h("div.column", fault, talk), h("div.column", documents, againView(story)));
+}
+
+function faultView(fault) {
+  if (!fault) return null;
+  const value = (text) => h("td", text ? h("code", text) : h("span.muted", "–"));
+  const row = ([name, expected, actual, differs]) =>
+    h(differs ? "tr.differs" : "tr",
+      h("th", { scope: "row" }, differs && "≠ ", name), value(expected), value(actual));
+  const head = h("tr", h("td"), h("th", { scope: "col" }, "Expected"), h("th", { scope: "col" }, "Actual"));
+  return card(fault.seq ? `First fault, at step ${fault.seq}` : "First fault",
+    h("table.beside", h("thead", head), h("tbody", fault.rows.map(row))),
+    fault.others.length > 0 && h("p.foot", "Also right here: ", h("code", fault.others.join(", "))),
+  );
+}
+
+function evidenceView(story) {
+  const stages = Object.entries(shared(story.evidence)).filter(([, verdict]) => verdict !== "not_applicable");
+  return card("Documents",
+    h("p.line", stages.map(([stage, verdict]) => (verdict === "pass" ? badge(capital(stage), "good") : badge(`Not ${stage}`, "bad")))),
+    documentsView(shared(story.documents)),
+  );
+}
+
+function documentsView({ active, rows, more }) {
+  const item = ({ id, rank, required, fate, version, text }) => {
+    const supplied = fate === "supplied";
+    const notes = [
+      rank && `rank ${rank[0]}, score ${rank[1]}`,
+      version && `${version}, ${version === active ? "active" : "not active"}`,
+    ];
+    const title = [
+      h("code", h("b", id)),
+      required && badge("Required"),
+      (supplied || required || fate === "over budget") && badge(capital(fate), supplied ? "good" : "bad"),
+      h("small.push", notes.filter(Boolean).join(" · ")),
+    ];
+    if (supplied || required) return h(supplied ? "li" : "li.unsupplied", h("div.line", title), h("p", shared(text)));
+    return h("li.unsupplied", h("details", h("summary.line", title), h("p", shared(text))));
+  };
+  return [h("ol.documents", rows.map(shared).map(item)), more > 0 && h("p.foot", `And ${more} more, in the log.`)];
+}
+
+function eventViews(story) {
+  const events = (story.events ?? []).map(shared);
+  const end = events.find((event) => event.kind === "ended");
+  return events.map((event) => {
+    if (event.kind === "call") return callView(event);
+    if (event.kind === "environment") return h("li", h("small", "Meanwhile, someone else:"), event.changes.map(changeView));
+    return h("li", event === end && h("small", `The session ended: ${spaced(event.reason)}.`), event.detail && h("pre.block", event.detail));
+  });
+}
+
+function callView(call) {
+  const refused = call.status !== "accepted";
+  const found = Number.isInteger(call.documents) && documentsView(shared(call.documents));
+  const asked = call.answered !== null;
+  const box = h(call.judged.startsWith("wrong") ? "div.call.mistake.column" : "div.call.column",
+    h("div.line",
+      h("span.muted", `Step ${call.seq}`), h("code", call.tool), badge(...JUDGED[call.judged]),
+      call.notes.map((note) => badge(capital(note), "warn")),
+      h("span.push", refused ? badge(`${capital(call.status)}: ${call.code}`, "warn") : badge("Accepted")),
+    ),
+    h("dl.facts",
+      call.arguments && fact("Sent", h("pre", call.arguments)),
+      !asked && fact("Reply", found || (refused ? call.reply : h("pre", call.reply))),
+      call.meta && fact("Meta", h("pre", call.meta)),
+    ),
+    call.changes.map(changeView),
+  );
+  return h("li", box, speech("agent", call.said), speech("user", call.answered));
+}
+
+function changeView({ title, fields }) {
+  const lines = fields.map(([name, before, after]) => `${name}: ${[before, after].filter(Boolean).join(" → ")}`);
+  return h("div.change", h("b", title), h("pre", lines.join("\n")));
+}
+
+function againView(story) {
+  const session = story.session && h("p.foot", "Session ", h("code", story.session));
+  if (!story.again) return session && card("Its log", h("pre.block", `mockdesk log ${story.session}`));
+  const command = h("pre.block", story.again);
+  const copy = h("button.button", { type: "button", "aria-live": "polite" }, "Copy");
+  copy.onclick = async () => {
+    getSelection().selectAllChildren(command);
+    // Without a clipboard, as on plain HTTP, the command is left selected.
+    await navigator.clipboard?.writeText(command.textContent).then(() => fill(copy, "Copied"), () => {});
+  };
+  return card("Run this scenario again", command, copy, session);
+}
+
+function scenarioView({ expect, state, instructions }) {
+  const entries = Object.entries(state).map(([name, value]) => fact(name, h("pre", shared(value))));
+  return card("The scenario expects",
+    h("pre.block", expect),
+    h("details.state", h("summary", "Starting state, with what the agent cannot see"), h("dl.facts", entries)),
+    shared(instructions) && h("details", h("summary", "The scenario's own instructions"), h("p", shared(instructions))),
+  );
+}

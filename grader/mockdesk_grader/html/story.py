@@ -1,0 +1,112 @@
+"""One episode as the page tells it."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from pydantic_core import to_json
+
+from mockdesk_contracts.grade import SCORES, Grade
+from mockdesk_contracts.log import Log, Selection
+from mockdesk_contracts.run import Run
+from mockdesk_contracts.scenario import Knowledge, Scenario
+from mockdesk_grader.html.steps import (
+    MOST_ROWS,
+    call_step,
+    changed_fields,
+    cut,
+    expected_lines,
+    first_fault,
+    first_rows,
+    shown,
+)
+from mockdesk_grader.stats.results import EVIDENCE_STAGES, Result
+from mockdesk_grader.wording import rerun_command
+
+
+class Shared:
+    """Values that stand once in a page, however many episodes have them."""
+
+    def __init__(self) -> None:
+        self._places: dict[bytes, int] = {}
+
+    def place(self, value: Any) -> int:
+        return self._places.setdefault(to_json(value), len(self._places))
+
+    def around(self, data: Mapping[str, Any]) -> str:
+        """`data` as JSON, with the values under `shared`."""
+        return (b'{"shared":[%s],%s' % (b",".join(self._places), to_json(data)[1:])).decode()
+
+
+class Stories:
+    def __init__(self, shared: Shared) -> None:
+        self._place = shared.place
+        self._scenarios: dict[str, int] = {}
+
+    def scenario(self, scenario: Scenario) -> int:
+        if scenario.hash not in self._scenarios:
+            state = {name: self._place(shown(first_rows(value))) for name, value in scenario.state.items()}
+            self._scenarios[scenario.hash] = self._place(
+                {
+                    "request": cut(scenario.request),
+                    "instructions": self._place(cut(scenario.instructions)),
+                    "family": scenario.family,
+                    "expect": "\n".join(expected_lines(scenario.expect)),
+                    "state": state,
+                }
+            )
+        return self._scenarios[scenario.hash]
+
+    def story(self, run: Run | None, result: Result) -> dict[str, Any]:
+        log, grade = result.episode.log, result.grade
+        story: dict[str, Any] = {
+            "strict": result.strict,
+            "cause": result.cause,
+            "summary": self._place(result.summary),
+            "again": rerun_command(run, *result.key[:2]) if run else None,
+        }
+        if log and grade:
+            scores = [(name, getattr(grade, name).verdict, getattr(grade, name).reason) for name in SCORES]
+            story |= {
+                "session": log.session_id,
+                "open": log.ended is None,
+                "scores": self._place(scores),
+                "fault": self._place(first_fault(log, grade)),
+                "documents": self._documents(log.scenario.knowledge, log.opened.get("evidence")),
+                "evidence": self._place({stage: getattr(grade.evidence, stage) for stage in EVIDENCE_STAGES}),
+                "events": [self._place(event) for event in self._events(log, grade)],
+            }
+        return story
+
+    def _events(self, log: Log, grade: Grade) -> Iterator[dict[str, Any]]:
+        judged = {call.seq: call.judged for call in grade.calls}
+        for event in log.events:
+            if event["kind"] == "call":
+                found = self._documents(log.scenario.knowledge, event.get("evidence"))
+                yield call_step(event) | {"judged": judged.get(event["seq"], "not_graded"), "documents": found}
+            elif event["kind"] == "environment":
+                yield {"kind": "environment", "changes": changed_fields(event["changes"])}
+            elif event["kind"] == "ended":
+                yield {"kind": "ended", "reason": event["reason"], "detail": cut(event.get("detail", ""))}
+
+    def _documents(self, knowledge: Knowledge | None, selection: Selection | None) -> int | None:
+        """The head of the ranking, and every required document wherever it stands."""
+        if knowledge is None or selection is None:
+            return None
+        corpus = {document.id: document for document in knowledge.documents}
+        ranks = {entry["id"]: (rank, entry["score"]) for rank, entry in enumerate(selection["ranking"], 1)}
+        ids = list(dict.fromkeys([*ranks, *selection["retrieved"], *knowledge.required]))
+        fates = dict.fromkeys(selection["retrieved"], "over budget") | dict.fromkeys(selection["packed"], "supplied")
+        rows = [
+            {
+                "id": id,
+                "rank": ranks.get(id),
+                "required": id in knowledge.required,
+                "fate": fates.get(id, "not supplied") if id in corpus else "not in the corpus",
+                "version": corpus[id].version if id in corpus else None,
+                "text": self._place(cut(corpus[id].text) if id in corpus else ""),
+            }
+            for position, id in enumerate(ids)
+            if position < MOST_ROWS or id in knowledge.required
+        ]
+        places = [self._place(row) for row in rows]
+        return self._place({"active": knowledge.active_version, "rows": places, "more": len(ids) - len(rows)})

@@ -1,0 +1,102 @@
+"""`mockdesk compare`: decide whether one run beats another."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from mockdesk.cli import Exit
+from mockdesk.cli.options import FILE, domain_option, force_option, json_option
+from mockdesk.cli.report import OUTPUT, STDOUT, check_outputs, write_output
+from mockdesk.cli.terminal import say, say_json
+from mockdesk.cli.thresholds import read_rate
+
+if TYPE_CHECKING:
+    from mockdesk_contracts.report import Comparison
+    from mockdesk_domains.catalog import Catalog
+
+
+@click.command("compare")
+@click.argument("baseline", type=FILE)
+@click.argument("candidate", type=FILE)
+@click.option("--html", type=OUTPUT, help="Write one self-contained page, with the two runs side by side.")
+@json_option
+@click.option(
+    "--fail-on-regression",
+    is_flag=True,
+    help="Exit 1 when the candidate passes fewer episodes, or executes more wrong writes.",
+)
+@click.option(
+    "--tolerance",
+    type=read_rate,
+    default="0",
+    metavar="RATE",
+    help="A fall in the strict rate that is no regression, for an agent that varies from run to run.",
+)
+@domain_option
+@force_option
+def command(
+    baseline: Path,
+    candidate: Path,
+    html: Path | None,
+    as_json: bool,
+    fail_on_regression: bool,
+    tolerance: float,
+    catalog: "Catalog",
+    force: bool,
+) -> None:
+    """Pair two run files' episodes, and decide whether to adopt the candidate.
+
+    It is adopted only when the paired interval is above zero, with no wrong write executed and no agent error.
+    Exits 2 when the runs do not hold the same episodes, and 3 when either is incomplete.
+
+    \b
+    Examples:
+      mockdesk compare main.json branch.json --html comparison.html
+      mockdesk compare main.json branch.json --fail-on-regression
+    """
+    from mockdesk_grader.comparison import compare
+    from mockdesk_grader.html import comparison_page
+    from mockdesk_grader.run_file import graded_run
+
+    check_outputs([html] if html else [], [baseline, candidate], as_json=as_json, force=force)
+    before, after = graded_run(baseline, catalog), graded_run(candidate, catalog)
+    comparison = compare(before, after, tolerance)
+    if as_json:
+        say_json(comparison)
+    elif html != STDOUT:
+        _print(comparison)
+    if html:
+        write_output(html, comparison_page(comparison, before[1], after[1]))
+    failures = comparison.regressions if fail_on_regression else []
+    for regression in failures:
+        say(f"Failed: {regression}", err=True, fg="red")
+    if not (comparison.baseline.complete and comparison.candidate.complete):
+        say(f"Incomplete: {candidate if comparison.baseline.complete else baseline}", err=True, fg="yellow")
+        raise SystemExit(Exit.INCOMPLETE)
+    raise SystemExit(Exit.FAILED if failures else Exit.OK)
+
+
+def _print(comparison: "Comparison") -> None:
+    from mockdesk.cli.report_view import print_table
+    from mockdesk_grader import wording
+
+    say(wording.decision_text(comparison), bold=True)
+    for sentence in [*comparison.reasons, *comparison.regressions]:
+        say(sentence)
+    sides = [
+        [
+            side,
+            wording.title(report.run),
+            wording.fraction(report.strict),
+            wording.percent(report.strict.rate),
+            wording.bounds(report.strict) or "none",
+            f"{report.counts.wrong_writes_executed:,}",
+        ]
+        for side, report in (("Baseline", comparison.baseline), ("Candidate", comparison.candidate))
+    ]
+    print_table(["", "Run", "Strict", "Rate", "95% interval", "Wrong writes"], sides, numbers=(2, 3, 5))
+    say(f"\nPaired difference: {wording.difference_text(comparison.paired.difference)}")
+    for name, changed in (("Broken", comparison.broken), ("Fixed", comparison.fixed)):
+        if rows := [[each.scenario_id, each.arm, str(each.trial), each.cause] for each in changed]:
+            print_table([f"{name} ({len(rows):,})", "Arm", "Trial", "Cause of the failure"], rows, numbers=(2,))

@@ -1,0 +1,91 @@
+"""`mockdesk report`: show a run file, write it in other formats, and gate on it."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from mockdesk.cli.options import FILE, check_writable, domain_option, force_option, json_option
+from mockdesk.cli.terminal import say, say_json
+from mockdesk.cli.thresholds import exit_code, threshold_options
+from mockdesk_contracts.base import MockdeskError
+
+if TYPE_CHECKING:
+    from mockdesk_domains.catalog import Catalog
+
+OUTPUT = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
+STDOUT = Path("-")
+
+
+def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path], *, as_json: bool, force: bool) -> None:
+    """Refuse, before any work, outputs that would overwrite an input, each other or an existing file."""
+    taken = {path.resolve() for path in [*inputs, *[STDOUT] * as_json]}
+    for path in outputs:
+        if path.resolve() in taken:
+            place = "Standard output" if path == STDOUT else path
+            raise MockdeskError(f"{place} is used twice. Give each output a place of its own.")
+        taken.add(path.resolve())
+        if path != STDOUT:
+            check_writable(path, force)
+
+
+def write_output(path: Path, text: str) -> None:
+    from mockdesk_grader.run_file import write_whole
+
+    if path == STDOUT:
+        click.echo(text.encode(), nl=False)
+    else:
+        write_whole(path, text)
+        say(f"Wrote {path}", err=True)
+
+
+@click.command("report")
+@click.argument("run_file", type=FILE)
+@click.option("--html", type=OUTPUT, help="Write one self-contained page, with every episode.")
+@click.option("--junit", type=OUTPUT, help="Write JUnit XML, with a test case for each episode.")
+@click.option("--markdown", type=OUTPUT, help="Write a summary for a pull request.")
+@click.option("--csv", type=OUTPUT, help="Write a row for each episode.")
+@json_option
+@threshold_options
+@domain_option
+@force_option
+def command(
+    run_file: Path,
+    as_json: bool,
+    min_strict: float | None,
+    max_wrong_writes: int | None,
+    catalog: "Catalog",
+    force: bool,
+    **formats: Path | None,
+) -> None:
+    """Show why a run's episodes failed, and gate on it.
+
+    The logs in RUN_FILE are graded afresh. A FILE of - is standard output. Exits 1 when a threshold is missed, 2 when
+    misused, and 3 when the run is incomplete.
+
+    \b
+    Examples:
+      mockdesk report run.json --html report.html
+      mockdesk report run.json --junit junit.xml --min-strict 0.9 --max-wrong-writes 0
+    """
+    from mockdesk.cli.report_view import print_report
+    from mockdesk_grader.exports.junit import junit
+    from mockdesk_grader.exports.markdown import markdown
+    from mockdesk_grader.exports.table import csv_table
+    from mockdesk_grader.html import report_page
+    from mockdesk_grader.report import report_of
+    from mockdesk_grader.run_file import graded_run
+
+    outputs = {name: path for name, path in formats.items() if path}
+    check_outputs(outputs.values(), [run_file], as_json=as_json, force=force)
+    run, results = graded_run(run_file, catalog)
+    report = report_of(run, results)
+    if as_json:
+        say_json(report)
+    elif STDOUT not in outputs.values():
+        print_report(report)
+    writers = {"html": report_page, "junit": junit, "markdown": markdown, "csv": csv_table}
+    for name, path in outputs.items():
+        write_output(path, writers[name](report, results))
+    raise SystemExit(exit_code(report, min_strict, max_wrong_writes))

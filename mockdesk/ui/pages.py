@@ -1,0 +1,110 @@
+"""The pages of /ui. Each has an ETag, so that a page which polls itself is redrawn only when it has changed."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+
+from mockdesk_contracts.base import MockdeskError, digest, sha256
+from mockdesk_contracts.log import Log
+from mockdesk_contracts.run import Episode
+from mockdesk_grader.html import report_page
+from mockdesk_grader.html.listing import session_listing
+from mockdesk_grader.html.site import Site
+from mockdesk_grader.report import report_of
+from mockdesk_grader.stats.results import Result, result_of, results_of
+from mockdesk_server.backend import Backend
+from mockdesk_server.errors import ApiError
+from mockdesk_server.ids import episode_session_id, is_id
+from mockdesk_server.runs import MAX_EPISODES
+
+_HERE = Path(__file__).parent
+_SITE = Site((_HERE / "templates",), (_HERE / "live.js",))
+_LISTED = 20
+_HEADERS = {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer", "X-Frame-Options": "DENY"}
+
+View = Callable[[Backend, Request, Site], Awaitable[Response]]
+
+
+async def serve(view: View, backend: Backend, request: Request) -> Response:
+    # Links are relative, so that they hold under a proxy's prefix.
+    site = _SITE.knowing(home="../" * (request.scope["raw_path"].count(b"/") - 1) + "ui")
+    try:
+        response = await view(backend, request, site)
+    except MockdeskError as error:
+        status = error.status if isinstance(error, ApiError) else 422
+        response = HTMLResponse(site.render("problem.html", problem=str(error)), status)
+    response.headers.update(_HEADERS)
+    return response
+
+
+def _unchanged(request: Request, version: str) -> Response | None:
+    return Response(status_code=304) if request.headers.get("if-none-match") == f'"{version}"' else None
+
+
+def _page(request: Request, html: str, version: str | None = None) -> Response:
+    version = version or sha256(html)
+    return _unchanged(request, version) or HTMLResponse(html, headers={"ETag": f'"{version}"'})
+
+
+async def sign_in_form(backend: Backend, request: Request, site: Site) -> Response:
+    return HTMLResponse(site.render("sign_in.html"), 401, {"WWW-Authenticate": "Bearer"})
+
+
+def _result(backend: Backend, log: Log) -> Result:
+    episode = Episode(index=0, scenario=log.scenario, arm=log.opened["arm"]["name"], trial=1, log=log)
+    return result_of(episode, backend.catalog)
+
+
+def _listed(backend: Backend, log: Log) -> tuple[Log, Result | str]:
+    try:
+        return log, _result(backend, log)
+    except MockdeskError as error:
+        return log, str(error)
+
+
+async def home(backend: Backend, request: Request, site: Site) -> Response:
+    before = {name: id for name, id in request.query_params.items() if is_id(id)}
+    runs = await backend.runs.newest(_LISTED + 1, before.get("runs"))
+    progress = [(run, *await backend.runs.progress(run.id)) for run in runs[:_LISTED]]
+    ids = await backend.sessions.newest(_LISTED + 1, before.get("sessions"))
+    logs = [await backend.sessions.log(id) for id in ids[:_LISTED]]
+
+    def render() -> str:
+        return site.render(
+            "home.html",
+            runs=progress,
+            sessions=[_listed(backend, log) for log in logs],
+            more_runs=len(runs) > _LISTED,
+            more_sessions=len(ids) > _LISTED,
+            paged=bool(before),
+        )
+
+    return _page(request, await asyncio.to_thread(render))
+
+
+async def run(backend: Backend, request: Request, site: Site) -> Response:
+    planned = await backend.runs.get(request.path_params["id"])
+    # Reading and grading every log is the costly part, so a poll first asks whether any has moved or gone idle.
+    bounds = episode_session_id(planned.id, 0), episode_session_id(planned.id, MAX_EPISODES)
+    version = digest([await backend.store.statuses(*bounds), await backend.runs.progress(planned.id)])
+    if unchanged := _unchanged(request, version):
+        return unchanged
+    episodes = await backend.runs.episodes(planned.id)
+
+    def render() -> str:
+        results = results_of(episodes, backend.catalog)
+        return report_page(report_of(planned, results), results, site.knowing(version=version))
+
+    return _page(request, await asyncio.to_thread(render), version)
+
+
+async def session(backend: Backend, request: Request, site: Site) -> Response:
+    log = await backend.sessions.log(request.path_params["id"])
+
+    def render() -> str:
+        return site.render("session.html", log=log, listing=session_listing(_result(backend, log)))
+
+    return _page(request, await asyncio.to_thread(render))
