@@ -29,7 +29,8 @@ class SessionCreated(Output):
 
 
 class Close(Input):
-    reason: Literal["closed", "agent_error", "timed_out", "infrastructure_error"] = "closed"
+    reason: Literal["closed", "expired", "agent_error", "timed_out", "infrastructure_error"] = "closed"
+    """A run's episode that is closed as `expired` before any call is handed out again."""
     detail: str | None = None
 
 

@@ -64,7 +64,7 @@ class Control:
     def close_session(
         self,
         id: str,
-        reason: Literal["closed", "agent_error", "timed_out", "infrastructure_error"] = "closed",
+        reason: Literal["closed", "expired", "agent_error", "timed_out", "infrastructure_error"] = "closed",
         detail: str | None = None,
     ) -> None:
         self.request("POST", f"/v1/sessions/{_segment(id)}/close", {"reason": reason, "detail": detail})
