@@ -8,8 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mockdesk.local import local_server as local_server
+    from mockdesk.running import RunResult as RunResult
+    from mockdesk.running import run as run
     from mockdesk_client.agent import Agent as Agent
     from mockdesk_client.agent import pull as pull
+    from mockdesk_client.aio import AsyncAgent as AsyncAgent
     from mockdesk_client.control import Control as Control
     from mockdesk_client.transport import ServerError as ServerError
     from mockdesk_contracts.arm import Arm as Arm
@@ -36,7 +39,9 @@ if TYPE_CHECKING:
 # Names load on first use: an agent that starts once for each episode should not pay for the server.
 _EXPORTS = {
     "mockdesk.local": ["local_server"],
+    "mockdesk.running": ["RunResult", "run"],
     "mockdesk_client.agent": ["Agent", "pull"],
+    "mockdesk_client.aio": ["AsyncAgent"],
     "mockdesk_client.control": ["Control"],
     "mockdesk_client.transport": ["ServerError"],
     "mockdesk_contracts.arm": ["Arm"],

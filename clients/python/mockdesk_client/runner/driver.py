@@ -1,0 +1,85 @@
+"""What the workers need of an agent, whatever its kind."""
+
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, Literal
+
+from mockdesk_client.agent import Agent
+
+
+class Breakdown(Exception):
+    """An episode that came to no ordinary end. The message is kept in its log."""
+
+    reason: Literal["agent_error", "timed_out", "infrastructure_error"]
+
+
+class AgentFailed(Breakdown):
+    reason = "agent_error"
+
+
+class TimedOut(Breakdown):
+    reason = "timed_out"
+
+
+class Outage(Breakdown):
+    """Something that the agent depends on is down. When it is `lasting`, further episodes would fare no better."""
+
+    reason = "infrastructure_error"
+
+    def __init__(self, detail: str, *, lasting: bool = False) -> None:
+        super().__init__(detail)
+        self.lasting = lasting
+
+
+Halt = Callable[[], Breakdown | None]
+"""Stops an agent from another thread. It may return what to log in case of a timeout."""
+
+
+class Turn:
+    """One episode in a driver's hands."""
+
+    def __init__(self, id: str, session: Agent, public_url: str, timeout: float) -> None:
+        self.id, self.session = id, session
+        self.public_url = public_url
+        """The agent URL for other programs. This process may be unable to reach it, and uses `session`."""
+        self.deadline = time.monotonic() + timeout
+        self.halted = threading.Event()
+        self._halt: Halt | None = None
+        self._lock = threading.Lock()
+
+    @property
+    def patience(self) -> float:
+        """A network timeout that outlasts the episode's own, so that only the workers decide what timed out."""
+        return max(self.deadline - time.monotonic(), 0) + 5
+
+    def on_halt(self, halt: Halt) -> None:
+        with self._lock:
+            self._halt = halt
+            if self.halted.is_set():
+                halt()
+
+    def halt(self) -> Breakdown | None:
+        with self._lock:
+            self.halted.set()
+            return self._halt() if self._halt else None
+
+
+class Driver(ABC):
+    """A way to run an agent. Building one checks all that can be checked before the first episode."""
+
+    name: str
+    settings: dict[str, Any]
+    """What identifies the agent. It is recorded, and compared on resuming, so it holds no secret."""
+    secrets: tuple[str, ...] = ()
+    """Text that must reach no log."""
+    domain: str | None = None
+    """The only domain that the agent works in, if there is one."""
+
+    @abstractmethod
+    def play(self, turn: Turn) -> str | None:
+        """Play one episode and return the agent's closing message. Several threads call this at once."""
+
+    def close(self) -> None:  # noqa: B027
+        """Release what was held for a run. The driver may be used again."""

@@ -1,0 +1,69 @@
+"""Wait while workers elsewhere take a run's episodes from its `next_url`."""
+
+import time
+from collections import deque
+from collections.abc import Iterable
+
+from mockdesk_client.control import Control
+from mockdesk_client.runner.sealing import expired_unused, hand_out_again
+from mockdesk_client.runner.workers import Watcher
+from mockdesk_contracts.run import EpisodePage
+
+GRACE = 1
+"""How long after its timeout an episode expires. One with a call is timed out first; one with none is taken again."""
+
+_TICK = 0.2
+_LINGER = 2
+"""So that workers can send a last `finish`, and get their 204, before the run's own server goes."""
+
+
+class Pull:
+    """Stands in a driver's place for workers that Mockdesk does not start."""
+
+    name = "pull"
+    domain = None
+
+    def __init__(self) -> None:
+        self.settings = {"kind": "pull"}
+
+
+def wait_for_workers(control: Control, run_id: str, timeout: float, watcher: Watcher, again: Iterable[int]) -> None:
+    """The first worker is awaited for ever. Whenever no episode is being played, the next is awaited for `timeout`."""
+    for index in again:
+        if created := hand_out_again(control, run_id, index):
+            control.close_session(created.id, "expired")  # which puts it back for `next_url` to hand out
+    progress = control.progress(run_id)
+    watcher.on_start(progress.next_url)
+    planned, checked, seen = progress.run.planned, progress.started, (progress.started, progress.ended)
+    due: deque[tuple[float, int]] = deque()
+    """When the episodes below each index will have run out of time."""
+    changed_at, look_at = None, 0.0
+    while not watcher.stop.is_set():
+        time.sleep(_TICK)
+        progress, now = control.progress(run_id), time.monotonic()
+        watcher.on_progress(progress.ended, planned)
+        if (progress.started, progress.ended) != seen:
+            seen, changed_at = (progress.started, progress.ended), now
+            due.append((now + timeout, progress.started))
+        while due and due[0][0] <= now:
+            _time_out(control, run_id, checked, checked := due.popleft()[1], timeout)
+        given_up = changed_at is not None and progress.started == progress.ended and now - changed_at > timeout
+        if progress.ended == planned and (now >= look_at or given_up):
+            if all(e.log and e.log.ended and not expired_unused(e.log) for e in control.episodes(run_id)):
+                time.sleep(_LINGER)
+                return
+            look_at = time.monotonic() + 1
+        if given_up:
+            watcher.on_note(f"Stopping early. No worker has asked for an episode in {timeout:g} s.")
+            return
+
+
+def _time_out(control: Control, run_id: str, start: int, stop: int, timeout: float) -> None:
+    for first in range(start, stop, 1000):
+        limit = min(stop - first, 1000)
+        reply = control.request("GET", f"/v1/runs/{run_id}/sessions", start=first, limit=limit, logs=True)
+        for episode in EpisodePage.model_validate_json(reply.content).episodes:
+            for session in episode.sessions[-1:]:
+                if not session.ended and any(event["kind"] == "call" for event in session.events or ()):
+                    detail = f"The episode was stopped after {timeout:g} s."
+                    control.close_session(session.session_id, "timed_out", detail)

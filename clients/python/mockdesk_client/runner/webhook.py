@@ -1,0 +1,46 @@
+"""An agent that is a running service: each task is posted to it."""
+
+import json
+
+import httpx
+
+from mockdesk_client.runner.driver import AgentFailed, Driver, Outage, Turn
+from mockdesk_client.runner.endpoint import Endpoint
+
+_MISADDRESSED = (401, 403, 404, 405, 407)
+
+
+class Webhook(Driver):
+    def __init__(self, url: str) -> None:
+        self._endpoint = Endpoint(url, "webhook")
+        self.name, self.secrets = self._endpoint.shown, self._endpoint.secrets
+        self.settings = {"kind": "webhook", "url": self._endpoint.shown}
+
+    def play(self, turn: Turn) -> str | None:
+        task = turn.session.task().model_dump(mode="json")
+        body = {"agent_url": turn.public_url, "mcp_url": f"{turn.public_url}/mcp", "task": task}
+        try:
+            with self._endpoint.client() as http:
+                # Only what the service cannot have acted on is sent again.
+                response = self._endpoint.post(http, body, turn, lambda reply: reply.status_code == 429)
+        except httpx.HTTPError as error:
+            raise AgentFailed(f"The webhook took the task and gave no whole reply: {error!r}") from None
+        if response.is_redirect or response.status_code in _MISADDRESSED:
+            raise Outage(self._endpoint.answered(response), lasting=True)
+        if not response.is_success:
+            raise AgentFailed(self._endpoint.answered(response))
+        if response.status_code != 202:
+            return _message(response)
+        while not turn.session.task().done and not turn.halted.wait(0.1):
+            pass
+        return None
+
+
+def _message(response: httpx.Response) -> str | None:
+    try:
+        reply = json.loads(response.content)
+    except (ValueError, RecursionError):
+        return response.text
+    if isinstance(reply, dict) and (not reply or "message" in reply):
+        reply = reply.get("message")
+    return reply if reply is None or isinstance(reply, str) else response.text

@@ -1,0 +1,159 @@
+"""`mockdesk run`."""
+
+import sys
+from contextlib import ExitStack, redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mockdesk.cli import Exit
+from mockdesk.cli.options import FILE, check_writable, domain_option, force_option, json_option, read_arm, server_option
+from mockdesk.cli.run_agent import agent_options, chosen_agent
+from mockdesk.cli.terminal import say, say_json
+from mockdesk.cli.thresholds import exit_code, threshold_options
+
+if TYPE_CHECKING:
+    from mockdesk.running import RunResult
+    from mockdesk_domains.catalog import Catalog
+
+_NOT_REPEATED = ("out", "force", "resume", "only", "arms", "min_strict", "max_wrong_writes")
+_ARGUMENTS = "mockdesk.run.arguments"
+
+
+class _Run(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[_ARGUMENTS] = list(args)
+        return super().parse_args(ctx, args)
+
+
+@click.command("run", cls=_Run)
+@click.option("--suite", required=True, metavar="NAME_OR_PATH", help="A built-in suite, a file or a folder.")
+@click.option("--out", required=True, type=FILE, help="The run file to write: the report, and every log.")
+@agent_options
+@click.option("--split", metavar="NAME", help="Run only this split.")
+@click.option("--only", metavar="ID", multiple=True, help="Run only this scenario. Repeatable.")
+@click.option("--arms", metavar="A,B", multiple=True, help="Presets, JSON objects or .json files.  [default: full]")
+@click.option("--trials", type=click.IntRange(1, 1000), default=1, show_default=True, help="Episodes a scenario.")
+@click.option("--jobs", type=click.IntRange(1, 256), default=4, show_default=True, help="Episodes at once.")
+@click.option("--timeout", type=float, metavar="SECONDS", default=300, show_default=True, help="For each episode.")
+@click.option("--disable-guard", "disable_guards", metavar="CODE", multiple=True, help="Switch it off. Repeatable.")
+@click.option("--freeze", type=FILE, help="Record whether the run matches this freeze.")
+@click.option("--name", help="What reports call the agent.")
+@click.option("--resume", is_flag=True, help="Go on with the unfinished run of --out.")
+@domain_option
+@server_option
+@click.option("--host", help="Where the run's own server listens.  [default: 127.0.0.1]")
+@click.option("--port", type=click.IntRange(0, 65535), help="Its port.  [default: a free one]")
+@click.option("--public-url", metavar="URL", help="What its agent URLs start with, for other machines and containers.")
+@threshold_options
+@json_option
+@force_option
+def command(
+    suite: str,
+    out: Path,
+    resume: bool,
+    catalog: "Catalog",
+    server: str | None,
+    min_strict: float | None,
+    max_wrong_writes: int | None,
+    as_json: bool,
+    force: bool,
+    **given: Any,
+) -> None:
+    """Run an agent through a suite, and report where it fails.
+
+    Give the agent as --agent, --webhook, --pull, --model or a command after --. Without --server, the run starts a
+    server of its own. Exits 1 when a threshold is missed, 2 when misused, 3 when the run is incomplete and 130 when it
+    is interrupted. Failed episodes alone give 0.
+
+    \b
+    Examples:
+      mockdesk run --suite tickets --split test --agent rules --out rules.json
+      mockdesk run --suite tickets --out run.json -- node agent.js
+      mockdesk run --suite ./scenarios --agent my_agent:act --trials 4 --out run.json
+      mockdesk run --suite refunds --model qwen3 --base-url http://localhost:11434/v1 --out run.json
+    """
+    from mockdesk.cli.run_watch import watching
+    from mockdesk.local import connect
+    from mockdesk.running import Plan
+    from mockdesk.saved_run import play_to_file
+    from mockdesk_client.transport import client_options
+
+    listening = {key: value for key in ("host", "port", "public_url") if (value := given.pop(key)) is not None}
+    if listening and server:
+        raise click.UsageError("--host, --port and --public-url are for the run's own server, not for --server.")
+    if resume and force:
+        raise click.UsageError("--resume goes on with a run, and --force starts it again. Give one of them.")
+    if "public_url" in listening:
+        client_options(listening["public_url"])
+    if not out.with_name(f"{out.name}.partial").is_dir() or not out.exists():
+        check_writable(out, force or resume)
+    choices = {
+        key: given.pop(key) for key in ("split", "trials", "jobs", "timeout", "disable_guards", "freeze", "name")
+    }
+    choices["only"] = list(given.pop("only")) or None
+    choices["arms"] = [read_arm(arm) for text in given.pop("arms") or ["full"] for arm in _split_arms(text)]
+    with ExitStack() as stack:
+        with redirect_stdout(sys.stderr):
+            agent = chosen_agent(given)
+        control = stack.enter_context(connect(server, patient=True)) if server else None
+        plan = Plan(suite, agent, catalog=catalog, control=control, settings={"rerun": _rerun()}, **choices)
+        watcher = stack.enter_context(watching(as_json=as_json))
+        result = play_to_file(plan, out, watcher, control, listening, resume=resume, force=force)
+    _show(result, out, as_json)
+    code = exit_code(result.report, min_strict, max_wrong_writes)
+    if not result.report.complete:
+        say("To go on, run the same command with --resume" + " in place of --force" * force + ".", err=True)
+    raise SystemExit(Exit.INTERRUPTED if watcher.stop.is_set() and not result.report.complete else code)
+
+
+def _split_arms(text: str) -> list[str]:
+    """At each comma that is not inside a JSON object."""
+    import json
+
+    arms = []
+    while text := text.lstrip(", "):
+        try:
+            end = json.JSONDecoder().raw_decode(text)[1] if text[0] == "{" else len(text.partition(",")[0])
+        except (ValueError, RecursionError):
+            end = len(text)
+        arms.append(text[:end].strip())
+        text = text[end:]
+    return arms
+
+
+def _rerun() -> list[str]:
+    """This command, without its secrets or the options that a run of one episode would give anew."""
+    from mockdesk_client.runner.redaction import redact_arguments
+
+    context = click.get_current_context()
+    options = {flag: p for p in context.command.params if isinstance(p, click.Option) for flag in p.opts}
+    kept, words = ["mockdesk", "run"], iter(context.meta[_ARGUMENTS])
+    for word in words:
+        flag, equals, _ = word.partition("=")
+        if word == "--" or flag not in options:
+            kept += [word, *words] if word == "--" else [word]
+            continue
+        given = [word] if equals or options[flag].is_flag else [word, next(words)]
+        kept += [] if options[flag].name in _NOT_REPEATED else given
+    return redact_arguments(kept)
+
+
+def _show(result: "RunResult", out: Path, as_json: bool) -> None:
+    from mockdesk.cli.report_view import print_report
+
+    if as_json:
+        say_json(result.report)
+    else:
+        print_report(result.report)
+    for episode in result.episodes:
+        if (
+            episode.log
+            and episode.log.ended != "infrastructure_error"
+            and (detail := episode.log.events[-1].get("detail"))
+        ):
+            say(f"\nThe first error, in {episode.scenario.id}:", err=True, bold=True)
+            say("\n".join(f"  {line[:300]}" for line in str(detail).splitlines()[-12:]), err=True)
+            break
+    say(f"\nWrote {out}", err=True)

@@ -1,0 +1,37 @@
+"""The states that a right agent passes through, each with the calls that are right there."""
+
+from typing import NamedTuple
+
+from mockdesk_contracts.scenario import Scenario
+from mockdesk_contracts.task import Task
+from mockdesk_domains.catalog import Catalog, default_catalog
+from mockdesk_domains.expectation import ExpectedCall
+from mockdesk_domains.recorder import Recorder
+from mockdesk_domains.reference import Branch, branches, perform
+from mockdesk_domains.suite import Suite
+
+
+class ReferenceState(NamedTuple):
+    scenario: Scenario
+    task: Task
+    right: list[ExpectedCall]
+
+
+def reference_states(suite: Suite, split: str | None, catalog: Catalog | None = None) -> list[ReferenceState]:
+    """Every state before a call of `expect`, along all its branches. Branches that share a state give it once."""
+    states = []
+    for scenario in suite.scenarios:
+        if split not in (None, scenario.labels.split):
+            continue
+        world = (catalog or default_catalog()).world(scenario)
+        reached: dict[Branch, ReferenceState] = {}
+        for branch in branches(world.expect):
+            recorder = Recorder(world)
+            for taken, call in enumerate(branch):
+                if branch[:taken] not in reached:
+                    reached[branch[:taken]] = ReferenceState(scenario, Task.model_validate(recorder.task()), [])
+                if call not in (right := reached[branch[:taken]].right):
+                    right.append(call)
+                perform(recorder, call)
+        states += reached.values()
+    return states
