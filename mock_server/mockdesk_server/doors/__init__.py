@@ -3,8 +3,8 @@
 from starlette.routing import Route
 
 from mockdesk_server.backend import Backend
-from mockdesk_server.doors import calls, dialects
+from mockdesk_server.doors import calls, dialects, mcp, openapi, rest
 
 
 def routes(backend: Backend) -> list[Route]:
-    return [*calls.routes(backend), *dialects.routes(backend)]
+    return [route for door in (calls, rest, mcp, dialects, openapi) for route in door.routes(backend)]

@@ -1,0 +1,132 @@
+"""One MCP exchange, on the official SDK's low-level server.
+
+The door is stateless and each session has its own tools and instructions, so a server lives for one request.
+"""
+
+from importlib.metadata import version
+from typing import Any
+
+from mcp import MCPError, types
+from mcp.server.lowlevel import Server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from pydantic_core import to_json
+from starlette.responses import Response
+from starlette.types import Message, Receive, Scope, Send
+
+from mockdesk_domains.request import Request
+from mockdesk_domains.session import Session
+from mockdesk_domains.task import listed_tools, task
+from mockdesk_server.backend import Backend
+from mockdesk_server.doors.dialects import mcp_tool
+from mockdesk_server.errors import ApiError
+
+_VERSION = version("mockdesk")
+_ABOUT = "The task: your instructions, the user's request, the current state and any documents."
+_RESOURCE = types.Resource(uri="mockdesk://task", name="task", description=_ABOUT, mime_type="application/json")
+_PROMPT = types.Prompt(name="task", description=_ABOUT)
+_TASK_TOOL = types.Tool(
+    name="mockdesk_task",
+    description=f"{_ABOUT} Read it first. Reading it uses no step.",
+    input_schema={"type": "object", "properties": {}},
+    annotations=types.ToolAnnotations(read_only_hint=True, open_world_hint=False),
+)
+
+
+def _text(text: str) -> types.TextContent:
+    return types.TextContent(type="text", text=text)
+
+
+def _briefing(task: dict[str, Any]) -> str:
+    """The task as a model's prompt."""
+    parts = [task["instructions"], f"Context: {to_json(task['context']).decode()}"]
+    if task["active_version"] is not None:
+        parts.append(
+            f"Documents (the active version is {task['active_version']}): {to_json(task['documents']).decode()}"
+        )
+    parts += [f"{message['role'].capitalize()}: {message['content']}" for message in task["messages"]]
+    return "\n\n".join(parts)
+
+
+def _reading_server(session: Session, task_tool: bool) -> Server[Any]:
+    """Answers everything but a call. Nothing that it does is logged."""
+    now, tools = task(session), [types.Tool.model_validate(mcp_tool(tool)) for tool in listed_tools(session)]
+    briefing = _briefing(now)
+
+    async def list_tools(*_: Any) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_TASK_TOOL, *tools] if task_tool else tools)
+
+    async def read_task(*_: Any) -> types.CallToolResult:
+        return types.CallToolResult(content=[_text(briefing)])
+
+    async def list_resources(*_: Any) -> types.ListResourcesResult:
+        return types.ListResourcesResult(resources=[_RESOURCE])
+
+    async def list_templates(*_: Any) -> types.ListResourceTemplatesResult:
+        return types.ListResourceTemplatesResult(resource_templates=[])
+
+    async def read_resource(_: Any, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
+        if params.uri != _RESOURCE.uri:
+            raise MCPError(types.INVALID_PARAMS, f"The only resource is {_RESOURCE.uri}.")
+        contents = types.TextResourceContents(uri=params.uri, mime_type=_RESOURCE.mime_type, text=to_json(now).decode())
+        return types.ReadResourceResult(contents=[contents])
+
+    async def list_prompts(*_: Any) -> types.ListPromptsResult:
+        return types.ListPromptsResult(prompts=[_PROMPT])
+
+    async def get_prompt(_: Any, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+        if params.name != _PROMPT.name:
+            raise MCPError(types.INVALID_PARAMS, f"The only prompt is {_PROMPT.name!r}.")
+        return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=_text(briefing))])
+
+    return Server(
+        "mockdesk",
+        version=_VERSION,
+        instructions=briefing,
+        on_list_tools=list_tools,
+        on_call_tool=read_task,
+        on_list_resources=list_resources,
+        on_list_resource_templates=list_templates,
+        on_read_resource=read_resource,
+        on_list_prompts=list_prompts,
+        on_get_prompt=get_prompt,
+    )
+
+
+def _calling_server(backend: Backend, id: str, call: Request) -> Server[Any]:
+    """Makes the call, once the SDK has found the message around it in order."""
+
+    async def call_tool(*_: Any) -> types.CallToolResult:
+        try:
+            answer = await backend.sessions.call(id, call)
+        except ApiError as error:
+            raise MCPError(types.INTERNAL_ERROR, str(error), {"code": error.code}) from None
+        reply = answer.body if answer.retry_after is None else answer.body | {"retry_after": answer.retry_after}
+        content = _text(to_json(reply).decode())
+        return types.CallToolResult(content=[content], structured_content=reply, is_error="error" in reply)
+
+    return Server("mockdesk", version=_VERSION, on_call_tool=call_tool)
+
+
+class _Exchange(Response):
+    """Hands the SDK a request whose body has been read already, and lets it answer."""
+
+    def __init__(self, server: Server[Any], body: bytes) -> None:
+        super().__init__()
+        self._server, self._request_body = server, body
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        unread: list[Message] = [{"type": "http.request", "body": self._request_body}]
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        manager = StreamableHTTPSessionManager(self._server, json_response=True, stateless=True)
+        async with manager.run():
+            await manager.handle_request(scope, replay, send)
+
+
+async def exchange(backend: Backend, id: str, body: bytes, call: Request | None, *, task_tool: bool) -> Response:
+    """`task_tool` offers the task as one more tool, for frameworks that show a model nothing else."""
+    if call is None or (task_tool and call.tool == _TASK_TOOL.name):
+        return _Exchange(_reading_server(await backend.sessions.current(id), task_tool), body)
+    return _Exchange(_calling_server(backend, id, call), body)
