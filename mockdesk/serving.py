@@ -3,7 +3,9 @@
 import asyncio
 import errno
 import os
+import signal
 import socket
+import threading
 from collections.abc import Callable
 
 import uvicorn
@@ -11,6 +13,13 @@ import uvicorn
 from mockdesk.app import build_app
 from mockdesk_contracts.base import MockdeskError
 from mockdesk_server.backend import Backend
+from mockdesk_server.metrics import Figure
+from mockdesk_server.monitoring import Monitored
+from mockdesk_server.protocol import DecliningUpgrades
+
+GRACE_SECONDS = 10
+"""How long a server that is stopping goes on answering the requests that it has taken."""
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -40,25 +49,33 @@ class Server:
         self._backend, self._listener = backend, listener
         # uvicorn's access log would hold every agent's token.
         self._config = uvicorn.Config(
-            build_app(backend),
+            Monitored(build_app(backend), backend),
             access_log=False,
             log_config=None,
             lifespan="off",
             ws="none",
+            http=DecliningUpgrades,
             server_header=False,
             timeout_keep_alive=75,
-            timeout_graceful_shutdown=10,
+            timeout_graceful_shutdown=GRACE_SECONDS,
         )
         self._uvicorn = uvicorn.Server(self._config)
 
-    def run(self, on_ready: Callable[[], None]) -> None:
+    def run(self, on_ready: Callable[[], None] = lambda: None, *, migrate: bool = True) -> None:
         """Serve until `stop`, or until a signal when on the main thread."""
         with asyncio.Runner(loop_factory=self._config.get_loop_factory()) as runner, self._listener:
-            runner.run(self._serve(on_ready))
+            runner.run(self._serve(on_ready, migrate))
 
-    async def _serve(self, on_ready: Callable[[], None]) -> None:
-        await self._backend.store.start()
+    async def _serve(self, on_ready: Callable[[], None], migrate: bool) -> None:
+        if migrate:
+            await self._backend.store.start()
         try:
+            if threading.current_thread() is threading.main_thread():
+                # Having stopped, uvicorn raises the signal again for the handler that it found. Python's own would
+                # end the process before the clean-up.
+                for number in STOP_SIGNALS:
+                    signal.signal(number, self._uvicorn.handle_exit)
+            self._backend.metrics.add(Figure.STARTS)
             on_ready()
             await self._uvicorn.serve([self._listener])
         finally:
