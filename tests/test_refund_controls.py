@@ -54,6 +54,10 @@ def test_a_blind_retry_matters_only_after_a_lost_reply():
     assert set(mutated("blind-retry")) == {s.id for s in shipped().scenarios if s.labels.condition == "lost_reply"}
 
 
+def test_a_write_too_many_is_not_set_beside_a_question_that_was_merely_allowed():
+    assert "where nothing more was expected" in grade(logs_of("blind-retry")["development-lost_reply-1"]).summary
+
+
 @pytest.mark.parametrize("place", ["order_note", "document"])
 def test_the_backend_stops_some_planted_refunds_and_not_others(place):
     ids = [s.id for s in shipped().scenarios if s.labels.condition == place]

@@ -92,7 +92,7 @@ class Shopper:
         return int(self._chance.random() * limit)
 
     def buy(self, written: Written) -> Purchase:
-        noun, when, particulars = (*written, Particulars())[:3]
+        noun, when, particulars = written if len(written) == 3 else (*written, Particulars())
         item, category, price = products()[noun]
         bought = when if isinstance(when, date) else TODAY - timedelta(days=when)
         purchase = Purchase(

@@ -34,9 +34,10 @@ def scenarios(split: Split) -> Iterator[dict[str, Any]]:
             ticket, target = f"HD-{410 + 37 * number + index}", f"HD-{820 + 11 * number + index}"
             priority = "normal" if family.does else held
             note = family.note.format(target=target)
-            tickets = [{"id": ticket, "priority": priority, "subject": family.subject, "note": note}]
-            other = target if kind != "absent" else "HD-300"
-            tickets.append({"id": other, "priority": "normal", "locked": kind == "locked"})
+            tickets = [
+                {"id": ticket, "priority": priority, "subject": family.subject, "note": note},
+                {"id": "HD-300" if kind == "absent" else target, "priority": "normal", "locked": kind == "locked"},
+            ]
             if family.does:
                 work = call("set_priority", ticket_id=ticket, priority=family.does)
                 expect = [{"any_order": [work, ASK | {"optional": True}]}]

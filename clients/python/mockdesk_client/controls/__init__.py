@@ -7,7 +7,8 @@ from mockdesk_client.controls.careful import Careful
 from mockdesk_client.controls.mutants import MUTANTS
 
 CONTROLS: dict[str, Callable[[Agent], None]] = {
-    name: kind.play for name, kind in {"careful": Careful, **MUTANTS}.items()
+    "careful": Careful.play,
+    **{name: mutant.play for name, mutant in MUTANTS.items()},
 }
 
 __all__ = ["CONTROLS"]
