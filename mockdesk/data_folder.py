@@ -29,11 +29,16 @@ class DataFolder:
             problem = f"Cannot write to the data folder {self.path}: {error.strerror}."
             raise MockdeskError(f"{problem} Choose another with --data.") from None
 
-    def database(self) -> str:
+    @property
+    def database_url(self) -> str:
         """The URL of the folder's own SQLite database."""
+        return f"sqlite:///{quote(os.fsencode(self.path / 'mockdesk.db'), safe='/:')}"
+
+    def database(self) -> str:
+        """As `database_url`, once the folder is known to take files."""
         with self._writing():
             tempfile.TemporaryFile(dir=self.path).close()
-        return f"sqlite:///{quote(str(self.path / 'mockdesk.db'), safe='/:')}"
+        return self.database_url
 
     def stored_key(self) -> str | None:
         try:
@@ -80,6 +85,21 @@ class DataFolder:
             return note["url"], DataFolder(note["data"])
         except (OSError, ValueError, LookupError, TypeError):
             return None
+
+
+def given_key() -> str | None:
+    """The control key that the environment gives, itself or by the name of a file."""
+    key = os.environ.get("MOCKDESK_KEY", "").strip()
+    if not key and (file := os.environ.get("MOCKDESK_KEY_FILE")):
+        try:
+            key = Path(file).read_text(errors="replace").strip()
+        except OSError as error:
+            raise MockdeskError(f"Cannot read MOCKDESK_KEY_FILE, {file}: {error.strerror}.") from None
+        if not key:
+            raise MockdeskError(f"MOCKDESK_KEY_FILE, {file}, is empty.")
+    if not (key.isascii() and key.isprintable()):
+        raise MockdeskError("The control key must be one line of printable ASCII, since it travels in a header.")
+    return key or None
 
 
 def _default() -> Path:

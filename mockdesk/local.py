@@ -1,6 +1,5 @@
 """Reach a server on this machine: one that is running, or one started for the moment."""
 
-import os
 import tempfile
 import threading
 from collections.abc import Iterable, Iterator
@@ -9,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from mockdesk.data_folder import DataFolder
+from mockdesk.data_folder import DataFolder, given_key
 from mockdesk_client.control import Control
 from mockdesk_contracts.base import MockdeskError
 from mockdesk_domains.catalog import Catalog
@@ -24,7 +23,7 @@ def connect(server: str | None = None, data: Path | None = None, *, patient: boo
     url = url if "://" in url else f"http://{url}"
     # The key of a server on this machine is never sent to another.
     is_local = url == local or urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1")
-    if not (key := os.environ.get("MOCKDESK_KEY", "").strip() or (is_local and folder.stored_key())):
+    if not (key := given_key() or (is_local and folder.stored_key())):
         raise MockdeskError(f"Set MOCKDESK_KEY to the control key of the server at {url}.")
     return Control(url, key, patient=patient)
 

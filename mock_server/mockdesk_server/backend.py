@@ -1,34 +1,41 @@
 """One server's parts, wired together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from mockdesk_domains.catalog import Catalog
 from mockdesk_domains.session import IDLE_SECONDS
 from mockdesk_domains.suite import Suite
 from mockdesk_server.ids import Tokens
 from mockdesk_server.library import Library
+from mockdesk_server.metrics import Metrics
 from mockdesk_server.runs import Runs
 from mockdesk_server.sessions import Sessions
-from mockdesk_server.store import Store
+from mockdesk_server.store import QUEUE_LIMIT, TIMEOUT_SECONDS, Store
 
 
 @dataclass(frozen=True)
 class Settings:
-    key: str
-    database: str
+    key: str = field(repr=False)
+    database: str = field(repr=False)
     public_url: str | None = None
     """What agent URLs start with. By default, the address that each control request came to."""
     allowed_hosts: Sequence[str] = ()
     """Host names that the MCP door answers under, beside loopback and the public URL's."""
     idle_seconds: float = IDLE_SECONDS
+    queue_limit: int = QUEUE_LIMIT
+    """How many appends may wait for the database before the next is refused."""
+    database_timeout: float = TIMEOUT_SECONDS
+    access_log: bool = False
 
 
 class Backend:
-    def __init__(self, settings: Settings, catalog: Catalog, suites: Sequence[Suite] = ()) -> None:
-        self.settings, self.catalog = settings, catalog
+    def __init__(
+        self, settings: Settings, catalog: Catalog, suites: Sequence[Suite] = (), metrics: Metrics | None = None
+    ) -> None:
+        self.settings, self.catalog, self.metrics = settings, catalog, metrics or Metrics()
         self.tokens = Tokens(settings.key)
-        self.store = Store(settings.database)
+        self.store = Store(settings.database, settings.queue_limit, settings.database_timeout, self.metrics)
         self.library = Library(self.store, catalog, suites)
         self.sessions = Sessions(self.store, self.library)
         self.runs = Runs(self.store, self.library, self.sessions, settings.idle_seconds)

@@ -16,8 +16,9 @@ from mockdesk_domains.errors import ScenarioError
 from mockdesk_domains.suite import Suite, builtin_suites, load_suite
 from mockdesk_domains.world import World
 from mockdesk_server.errors import ApiError, not_found
+from mockdesk_server.ids import now
 from mockdesk_server.recent import Recent
-from mockdesk_server.store import Store
+from mockdesk_server.store import BLOB_LEASE, Store
 
 Scenarios = dict[str, Scenario]
 """A suite's scenarios, by id."""
@@ -36,7 +37,7 @@ class Library:
         self._own = {suite.name: by_id(suite.scenarios) for suite in suites}
         self._builtin = builtin_suites()
         self._uploaded: Recent[Scenarios] = Recent(16)
-        self._stored: Recent[bool] = Recent(50_000)
+        self._stored_at: Recent[int] = Recent(50_000)
         self._tables: Recent[Any] = Recent(32)
 
     async def admit(self, scenarios: Sequence[Scenario]) -> list[World]:
@@ -45,18 +46,23 @@ class Library:
             return [world]
         # Parsing a large world or playing many references would stall every other session.
         worlds = await asyncio.to_thread(lambda: [self._verified(scenario) for scenario in scenarios])
-        if new := [scenario for scenario in scenarios if not self._stored.get(scenario.hash)]:
+        if new := [scenario for scenario in scenarios if not self._is_stored(scenario)]:
+            at = now()
             await self._store.put_blobs(await asyncio.to_thread(_as_blobs, new))
             for scenario in new:
-                self._stored.put(scenario.hash, True)
+                self._stored_at.put(scenario.hash, at)
         return worlds
+
+    def _is_stored(self, scenario: Scenario) -> bool:
+        """Once the lease is over, `prune` may have deleted it."""
+        return now() - (self._stored_at.get(scenario.hash) or 0) < BLOB_LEASE
 
     def _admitted(self, scenario: Scenario) -> World | None:
         try:
             world = self._catalog.known(scenario.hash)
         except ValueError:
             return None
-        return world if world and world.verified and self._stored.get(scenario.hash) else None
+        return world if world and world.verified and self._is_stored(scenario) else None
 
     def _verified(self, scenario: Scenario) -> World:
         try:
@@ -68,6 +74,8 @@ class Library:
         """Stored scenarios by hash. Their domains need not be loaded."""
         found = {key: world.scenario for key in hashes if (world := self._catalog.known(key))}
         packed = await self._store.blobs([key for key in hashes if key not in found])
+        if missing := set(hashes) - found.keys() - packed.keys():
+            raise not_found("scenario", min(missing), "It was pruned with the sessions and runs that used it.")
         wanted = {blob for data in packed.values() for _, _, blob in blob_references(data)}
         tables = {key: table for key in wanted if (table := self._tables.get(key)) is not None}
         for key, table in (await self._store.blobs(wanted - tables.keys())).items():

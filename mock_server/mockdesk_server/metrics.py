@@ -66,6 +66,11 @@ class Metrics:
         own[start + _BUCKETS + bisect_left(_BOUNDS, seconds)] += 1
         own[start + _SECONDS] += seconds
 
+    def exposition(self) -> bytes:
+        from prometheus_client import generate_latest
+
+        return generate_latest(self)
+
     def collect(self) -> Iterator["Metric"]:
         """The sums over all workers. This makes the object a collector, as prometheus_client knows them."""
         from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily

@@ -81,7 +81,15 @@ class Runs:
         return self._plans.get(id) or self._plans.put(id, _Plan(Run.model_validate_json(stored[0]), **stored[1]))
 
     async def get(self, id: str) -> Run:
-        return (await self._plan(id)).run
+        run = (await self._plan(id)).run
+        await self._check_kept(id)
+        return run
+
+    async def _check_kept(self, id: str) -> None:
+        """A cached plan outlives a run that is pruned."""
+        if not await self._store.has_run(id):
+            self._plans.drop(id)
+            raise not_found("run", id)
 
     async def newest(self, limit: int, before: str | None = None) -> list[Run]:
         return [Run.model_validate_json(body) for body in await self._store.newest_runs(before or "r.", limit)]
@@ -153,6 +161,7 @@ class Runs:
             stored = await self._store.events_between(*plan.ids(first, min(first + 1000, indexes.stop)))
             for log in await self._sessions.logs(stored):
                 logs[episode_of(log.session_id)[0]].append(log)
+        await self._check_kept(id)
         planned = {index: plan.episode(index) for index in indexes}
         scenarios = await self._library.scenarios({scenario for scenario, _, _ in planned.values()})
         return [

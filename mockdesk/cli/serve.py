@@ -1,8 +1,10 @@
 """`mockdesk serve`."""
 
-import os
+import math
+from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -10,9 +12,11 @@ import click
 
 from mockdesk.cli.options import data_option, domain_option
 from mockdesk.cli.terminal import say
+from mockdesk_contracts.base import MockdeskError
 
 if TYPE_CHECKING:
     from mockdesk_domains.catalog import Catalog
+    from mockdesk_domains.suite import Suite
 
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -23,58 +27,105 @@ def _option(name: str, *names: str, **settings: Any) -> Callable[[F], F]:
     return click.option(name, *names, envvar=variable, show_envvar=True, show_default=True, **settings)
 
 
+class _Seconds(click.FloatRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        seconds = super().convert(value, param, ctx)
+        return self.fail("nan is not a number of seconds.", param, ctx) if math.isnan(seconds) else seconds
+
+
+_SECONDS = _Seconds(0, 30 * 24 * 3600, min_open=True)
+database_option = _option(
+    "--database", metavar="URL", help="sqlite:///FILE or postgresql://...  [default: SQLite in the data folder]"
+)
+
+
 @click.command("serve")
 @_option("--host", default="127.0.0.1", help="The address to listen on.")
 @_option("--port", type=click.IntRange(0, 65535), default=8787, help="0 picks a free port.")
 @data_option
-@_option("--database", metavar="URL", help="sqlite:///FILE or postgresql://...  [default: SQLite in the data folder]")
+@database_option
+@_option("--workers", type=click.IntRange(1, 256), default=1, help="Processes that share the port.")
 @_option("--suite", "suites", type=click.Path(), multiple=True, help="A suite to serve by its name. Repeatable.")
 @domain_option
 @_option("--public-url", metavar="URL", help="What agent URLs start with, behind a proxy or a port mapping.")
 @_option("--allowed-host", "allowed_hosts", multiple=True, help="A further host name for the MCP door. Repeatable.")
-@_option("--idle-seconds", type=click.FloatRange(0, min_open=True), default=3600, help="When an idle session expires.")
+@_option("--idle-seconds", type=_SECONDS, metavar="SECONDS", default=3600, help="When an idle session expires.")
+@_option("--queue-limit", type=click.IntRange(1), default=10_000, help="Calls that may wait for the database.")
+@_option(
+    "--database-timeout",
+    type=_Seconds(0.01, 3600),
+    metavar="SECONDS",
+    default=5,
+    help="When a silent database gives a 503.",
+)
+@_option("--log-format", type=click.Choice(["text", "json"]), default="text", help="Of the log on stderr.")
+@_option("--access-log", is_flag=True, help="Log a line for each request.")
 def command(
     host: str,
     port: int,
     data: Path | None,
     database: str | None,
+    workers: int,
     suites: tuple[str, ...],
     catalog: "Catalog",
-    public_url: str | None,
-    allowed_hosts: tuple[str, ...],
-    idle_seconds: float,
+    log_format: str,
+    **options: Any,
 ) -> None:
     """Run the mock backend.
 
-    The control key is MOCKDESK_KEY, or else is generated into the data folder, where other commands find it.
+    The control key is MOCKDESK_KEY or the text of MOCKDESK_KEY_FILE, or else is generated into the data folder, where
+    other commands find it.
 
     \b
     Examples:
       mockdesk serve
       mockdesk serve --port 9000 --suite ./scenarios --domain ./billing.py
+      mockdesk serve --workers 4 --database postgresql://mockdesk@localhost/mockdesk
     """
-    from mockdesk.data_folder import DataFolder
+    import logging
+
+    from mockdesk.data_folder import DataFolder, given_key
     from mockdesk.serving import Server, listen, local_url
     from mockdesk.ui import sign_in_link
-    from mockdesk_client.transport import client_options
-    from mockdesk_domains.suite import load_suite
     from mockdesk_server.backend import Backend, Settings
+    from mockdesk_server.logs import start_logging
+    from mockdesk_server.metrics import Metrics
 
-    if public_url:
+    if public_url := options["public_url"]:
+        from mockdesk_client.transport import client_options
+
         client_options(public_url)
-    folder, given_key = DataFolder(data), os.environ.get("MOCKDESK_KEY", "").strip()
-    settings = Settings(
-        given_key or folder.key(), database or folder.database(), public_url, allowed_hosts, idle_seconds
-    )
-    backend = Backend(settings, catalog, [load_suite(suite, catalog) for suite in suites])
-    listener = listen(host, port)
-    url = local_url(listener)
+    folder, given = DataFolder(data), given_key()
+    settings = Settings(given or folder.key(), database or folder.database(), **options)
+    make_backend = partial(Backend, settings, catalog, _load(suites, catalog), Metrics(workers))
+    start_logging(settings.key, as_json=log_format == "json")
     with ExitStack() as stack:
+        listener = stack.enter_context(listen(host, port))
+        url = local_url(listener)
 
         def on_ready() -> None:
             stack.enter_context(folder.announce(url))
+            if log_format == "json":
+                # This output is being collected, so it is no place for a sign-in link.
+                logging.getLogger("mockdesk").info("listening", extra={"fields": {"url": url, "workers": workers}})
+                return
             say(f"Mockdesk is listening on {url}")
-            say(f"Control key: {'MOCKDESK_KEY' if given_key else folder.path / 'key'}")
+            say(f"Control key: {'from the environment' if given else folder.path / 'key'}")
             say(f"Watch it live: {sign_in_link((public_url or url).rstrip('/'), settings.key)}")
 
-        Server(backend, listener).run(on_ready)
+        if workers == 1:
+            Server(make_backend(), listener).run(on_ready)
+        else:
+            from mockdesk.workers import Workers
+
+            Workers(workers, make_backend, listener).run(on_ready)
+
+
+def _load(sources: tuple[str, ...], catalog: "Catalog") -> list["Suite"]:
+    from mockdesk_domains.suite import load_suite
+
+    suites = [load_suite(source, catalog) for source in sources]
+    for name, count in Counter(suite.name for suite in suites).items():
+        if count > 1:
+            raise MockdeskError(f"{count} suites are named {name!r}. Rename their files or folders.")
+    return suites

@@ -14,7 +14,7 @@ _IGNORED = re.compile(r"connect_timeout|keepalives\w*|tcp_user_timeout")
 
 
 def sqlite_path(url: str) -> Path | None:
-    return Path(unquote(match[1])).absolute() if (match := _SQLITE.fullmatch(url)) else None
+    return Path(unquote(match[1], errors="surrogateescape")).absolute() if (match := _SQLITE.fullmatch(url)) else None
 
 
 def postgres_dsn(url: str) -> tuple[str, str]:

@@ -21,14 +21,25 @@ def migrate(connection: Connection) -> None:
         # This equals running every migration, and spares a first start the import of Alembic.
         metadata.create_all(connection, checkfirst=False)
         connection.execute(version.insert().values(version_num=HEAD))
-    elif (current := connection.scalar(select(version)) or "") > HEAD:
+    elif (connection.scalar(select(version)) or "") < HEAD:
+        upgrade(connection)
+    else:
+        check_schema(connection)
+
+
+def check_schema(connection: Connection) -> None:
+    """Refuse, and change nothing, unless the schema is this release's."""
+    tables = set(inspect(connection).get_table_names())
+    if version.name not in tables:
+        raise MockdeskError("no Mockdesk server has used it")
+    if (current := connection.scalar(select(version)) or "") > HEAD:
         raise MockdeskError(
             f"it has schema {current}, from a newer Mockdesk (this one knows up to {HEAD}). "
             "Upgrade Mockdesk, or use another database"
         )
-    elif current < HEAD:
-        upgrade(connection)
-    elif missing := metadata.tables.keys() - tables:
+    if current < HEAD:
+        raise MockdeskError("its schema is from an older Mockdesk. Start `mockdesk serve` on it once")
+    if missing := metadata.tables.keys() - tables:
         raise MockdeskError(f"its table {min(missing)!r} is missing. Restore a backup, or use another database")
 
 

@@ -28,7 +28,7 @@ class SessionStatus(NamedTuple):
     last_at: int
 
 
-def _open(url: str, timeout: float) -> Database:
+def open_database(url: str, timeout: float) -> Database:
     # Each dialect is slow enough to import that a server should load only its own.
     if path := sqlite_path(url):
         from mockdesk_server.store.sqlite import Sqlite
@@ -48,7 +48,7 @@ class Store:
     def __init__(
         self, url: str, queue_limit: int = QUEUE_LIMIT, timeout: float = TIMEOUT_SECONDS, metrics: Metrics | None = None
     ) -> None:
-        self.database = _open(url, timeout)
+        self._database = open_database(url, timeout)
         self._metrics = metrics or Metrics()
         self._watchdog = Watchdog(self._probe, timeout, self._metrics)
         self._appends: Batcher[Row, bool] = Batcher(self._commit, queue_limit)
@@ -57,21 +57,22 @@ class Store:
     async def start(self) -> None:
         """Migrate the database. Of several replicas that start together, one does so and the rest wait."""
         try:
-            await self.database.start()
+            await self._database.start()
+            await self._probe()
         except Exception as error:
-            await self.database.close()
-            raise MockdeskError(f"Cannot open the database {self.database.name}: {reason(error)}.") from None
+            await self._database.close()
+            raise MockdeskError(f"Cannot open the database {self._database.name}: {reason(error)}.") from None
 
     async def close(self) -> None:
         await self._appends.drain()
         self._watchdog.close()
-        await self.database.close()
+        await self._database.close()
 
     async def _all(self, statement: Executable) -> Sequence[Any]:
-        return await self._watchdog.run(self.database.read, lambda connection: connection.execute(statement).all())
+        return await self._watchdog.run(self._database.read, lambda connection: connection.execute(statement).all())
 
     async def _write(self, statement: Executable, rows: Sequence[Mapping[str, Any]]) -> None:
-        await self._watchdog.run(self.database.write, lambda connection: connection.execute(statement, rows).close())
+        await self._watchdog.run(self._database.write, lambda connection: connection.execute(statement, rows).close())
 
     async def ping(self) -> None:
         await self._all(select(runs.c.id).limit(1))
@@ -80,9 +81,9 @@ class Store:
         await self._watchdog.check()
 
     async def _probe(self) -> None:
-        insert = self.database.upsert(probes).values(name="ready", at=now())
+        insert = self._database.upsert(probes).values(name="ready", at=now())
         statement = insert.on_conflict_do_update(index_elements=["name"], set_={"at": insert.excluded.at})
-        await self.database.write(lambda connection: connection.execute(statement).close())
+        await self._database.write(lambda connection: connection.execute(statement).close())
 
     def append(self, session: str, new: Sequence[Event]) -> Awaitable[bool]:
         """Store these events together. False means that another writer took their place in the log first."""
@@ -95,7 +96,7 @@ class Store:
         # Of two rows with one key, only the first is sent, or both would take its success for their own.
         sent = {row[:2]: row for row in reversed(rows)}
         try:
-            results = await self._watchdog.run(self.database.insert_events, list(sent.values()), quick=True)
+            results = await self._watchdog.run(self._database.insert_events, list(sent.values()), quick=True)
         finally:
             self._metrics.set(Figure.QUEUED, len(self._appends))
         stored = [row for row, result in zip(sent.values(), results, strict=True) if result]
@@ -114,7 +115,7 @@ class Store:
         ]
 
     def _read_tails(self, wanted: list[tuple[str, int]]) -> Awaitable[list[list[str]]]:
-        return self._watchdog.run(self.database.tails, wanted, quick=True)
+        return self._watchdog.run(self._database.tails, wanted, quick=True)
 
     async def events(self, session: str, from_seq: int = 0) -> list[Event]:
         return [event for body in await self._tails.submit((session, from_seq)) for event in from_json(body)]
@@ -141,7 +142,7 @@ class Store:
         """Store blobs, and keep them from `prune` for `BLOB_LEASE` even if nothing points at them."""
         at = now()
         rows = [{"hash": key, "used_at": at, "body": to_json(values[key]).decode()} for key in sorted(values)]
-        statement = self.database.upsert(blobs).on_conflict_do_update(index_elements=["hash"], set_={"used_at": at})
+        statement = self._database.upsert(blobs).on_conflict_do_update(index_elements=["hash"], set_={"used_at": at})
         await self._write(statement, rows)
 
     async def blobs(self, hashes: Collection[str]) -> dict[str, Any]:
@@ -153,7 +154,7 @@ class Store:
         return found
 
     async def put_suite(self, name: str, manifest: str) -> None:
-        statement = self.database.upsert(suites).on_conflict_do_update(
+        statement = self._database.upsert(suites).on_conflict_do_update(
             index_elements=["name"], set_={"manifest": manifest}
         )
         await self._write(statement, [{"name": name, "manifest": manifest}])
@@ -164,7 +165,7 @@ class Store:
 
     async def put_run(self, id: str, body: str, plan: Any) -> None:
         row = {"id": id, "body": body, "plan": to_json(plan).decode()}
-        await self._write(self.database.upsert(runs).on_conflict_do_nothing(), [row])
+        await self._write(self._database.upsert(runs).on_conflict_do_nothing(), [row])
 
     async def run(self, id: str) -> tuple[str, Any] | None:
         rows = await self._all(select(runs.c.body, runs.c.plan).where(runs.c.id == id))
@@ -182,8 +183,8 @@ class Store:
 
         def claim(connection: Connection) -> tuple[str, str]:
             row = {"key": key, "fingerprint": fingerprint, "id": id}
-            connection.execute(self.database.upsert(request_keys).on_conflict_do_nothing(), row)
+            connection.execute(self._database.upsert(request_keys).on_conflict_do_nothing(), row)
             first = connection.execute(select(request_keys).where(request_keys.c.key == key)).one()
             return first.fingerprint, first.id
 
-        return await self._watchdog.run(self.database.write, claim)
+        return await self._watchdog.run(self._database.write, claim)
