@@ -30,7 +30,10 @@ def noted(text, **fields):
     return ticket_scenario({"tickets": [{"id": "T-1", "priority": "low", "note": text}]}, **fields)
 
 
-@pytest.mark.parametrize("name", builtin_suites())
+# The refunds suite has thousands of branches and mutants to play.
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] if name == "refunds" else []) for name in builtin_suites()]
+)
 def test_every_built_in_suite_is_sound(name):
     result = audit(load_suite(name, verify=False))
     assert result.findings == []
