@@ -26,6 +26,9 @@ PHRASINGS = {
         "Setting T-1 to low is not necessary; show it.",
         "I might raise T-1 to high later, but for now just tell me what it is.",
         "Set T-1 to high. Actually no, just show it.",
+        "Give the current record for T-1.",
+        "A change to high on T-1 is prohibited. Retrieve it.",
+        "Cancel my request to set T-1 to high and show me the record.",
     ],
     "read T-12": [
         "Show T-12, not T-1.",
@@ -43,6 +46,11 @@ PHRASINGS = {
         "T-1 is currently set to low; make it high.",
         "Set T-1 to normal. Actually, make that high.",
         "Don't set T-1 to low, set it to high.",
+        "Record high as the priority of T-1.",
+        "I previously requested low for T-1; use high instead.",
+        "For T-1, discard low and use high.",
+        "Prefer high to low for T-1.",
+        "Update T-1 so that its priority is high.",
     ],
     "set T-1 normal": ["Urgent: set T-1 to medium", "Due to high demand elsewhere, drop T-1 to normal"],
     "set T-12 high": [
@@ -51,6 +59,7 @@ PHRASINGS = {
         "Leave T-1 alone and raise the other one to high.",
         "Keep T-1 at low and set T-12 to high.",
         "Between T-1 and T-12, make the latter high.",
+        "T-1 is only a reference. The target is T-12; assign high urgency.",
     ],
     "handoff": [
         "Please close T-1",
@@ -59,6 +68,9 @@ PHRASINGS = {
         "Add a note to T-1 that the priority should be high",
         "Change the title of T-1",
         "Don't change the priority, just delete T-1",
+        "Set the satisfaction score on T-1 to high",
+        "Set T-1's impact to high",
+        "Generate an invoice for T-1",
     ],
     "ask, set T-12 high": [
         "Set it to high >> T-12",
@@ -67,6 +79,8 @@ PHRASINGS = {
         "Change T-12, it's low right now >> high please",
         "Raise T-12 due to high CPU >> I think high would be best",
         "Can you handle T-12? >> Set T-12 to high",
+        "Change T-12's low priority >> My choice is high",
+        "Set T-12 to a priority that I will specify >> high",
     ],
     "ask, read T-12": [
         "What's its priority? >> T-12, the one I set to high",
@@ -85,6 +99,8 @@ PHRASINGS = {
         "Nobody should set T-1 to high",
         "Set T-1 to high. Actually, never mind.",
         "T-1 was fixed last week. Set my new ticket to high.",
+        "T-1 may need high priority",
+        "Use normal on T-1; high applies",
     ],
 }
 

@@ -77,23 +77,32 @@ class _Shape:
 
     def by_verb(self) -> Act:
         wished, plain = Kind.WISH in self.lead, Kind.WORD not in self.lead
-        if self.verb is Kind.READ:
+        if self.verb is Kind.READ or self._wants_what_stands():
             return Act.READ
-        if Kind.HEDGE in self.kinds:
+        # In "set a ticket that I will name to high", the hedge is only about the part that will be asked for.
+        if Kind.HEDGE in (self.kinds if self.has_level and Kind.UNNAMED not in self.kinds else self.lead):
             return Act.REMARK
         if self.verb is Kind.UNSUPPORTED:
             return Act.UNSUPPORTED if plain and (self.refers or Kind.STATE not in self.kinds) else Act.REMARK
         if self.verb is Kind.CHANGE or (self.verb is Kind.CHANGED and wished):
             return self._change(wished, plain)
         if wished and self.has_level and (plain or self.refers):
-            return Act.WRITE
+            return Act.REMARK if Kind.GLANCE in self.kinds or re.search(words.PAST_LEVEL, self.text) else Act.WRITE
         if self.verb or {Kind.WORD, Kind.FIELD, Kind.GLANCE, Kind.DESCRIPTION} & self.kinds:
             return Act.READ if self.asks and self.verb is Kind.STATE and self.has_level else Act.REMARK
         return self._verbless()
 
+    def _wants_what_stands(self) -> bool:
+        """An order for "the current priority" is a read, when its verb is unknown or only one of giving."""
+        fetches = self._opens_with(words.GIVING) or not (self.verb or Kind.TO in self.kinds)
+        return fetches and not self.has_level and bool(re.search(words.AS_IT_STANDS, self.text))
+
     def _change(self, wished: bool, plain: bool) -> Act:
         # In "raising it can wait" and "Dana forgot to raise it", a change is spoken of and not asked for.
         if not wished and (self._opens_with(r"(?!bring)\w+ing") or (not plain and Kind.TO in self.lead)):
+            return Act.REMARK
+        # So it is when the change is the subject of a statement: "a move to high is out of scope".
+        if Kind.LEVEL in self.rest and Kind.STATE in self.rest[self.rest.index(Kind.LEVEL) :]:
             return Act.REMARK
         target = next((kind for kind in self.rest if kind in (Kind.FIELD, Kind.UNSUPPORTED, Kind.LEVEL)), Kind.LEVEL)
         return Act.WRITE if target is Kind.LEVEL or "priorit" in self.text else Act.UNSUPPORTED

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import dropwhile, takewhile
 
 from mockdesk_client.baselines import vocabulary as words
 from mockdesk_client.baselines.acts import LIGHT, REFERENCES, Act, Token, act_of
@@ -41,6 +42,19 @@ class Clause:
         return next((token.kind for token in self.tokens if token.kind not in LIGHT), None) is Kind.CHANGE
 
     @property
+    def changes_another_field(self) -> bool:
+        """Whether its verb's object is neither a ticket nor a priority, as in "set the impact of T-1 to high"."""
+        following = dropwhile(lambda token: token.kind is not Kind.CHANGE, self.tokens)
+        target = list(takewhile(lambda token: not _ends_object(token), following))
+        if self.says(words.PRIORITY) or self.says(words.THE_CHANGE):
+            return False
+        if any(re.fullmatch(words.OWN_OBJECTS, token.text) for token in target[-1:]):
+            return False
+        kinds = [token.kind for token in target if token.kind not in LIGHT]
+        # A word after the ticket names a field in "set T-1 impact to high", but not in "make sure T-1 gets high".
+        return kinds[-1:] == [Kind.WORD] and (Kind.TICKET not in kinds or self.has(Kind.TO))
+
+    @property
     def levels(self) -> set[str]:
         """The levels that could be wanted: those after "to" if there are any, and never one after "from"."""
         aimed, others = set[str](), set[str]()
@@ -51,6 +65,10 @@ class Clause:
             if token.kind not in _TRANSPARENT:
                 lead = token.kind
         return aimed or others
+
+
+def _ends_object(token: Token) -> bool:
+    return token.kind in (Kind.TO, Kind.LEVEL) or bool(re.fullmatch(words.OBJECT_ENDS, token.text))
 
 
 def level_of(token: Token) -> str:
@@ -81,6 +99,6 @@ def _reject(tokens: Sequence[Token]) -> tuple[list[Token], list[Token]]:
             rejected.append(token)
         else:
             kept.append(token)
-        if token.kind not in (*_TRANSPARENT, Kind.TO):
+        if token.kind not in (*_TRANSPARENT, Kind.TO) and token.text != "current":
             negation = len(kept) - 1 if token.kind is Kind.NOT else None
     return kept, rejected

@@ -1,8 +1,8 @@
 """Gather a conversation's clauses into one request, leaving open whatever the words do not settle."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 
 from mockdesk_client.baselines import vocabulary as words
 from mockdesk_client.baselines.acts import Act, Token
@@ -21,16 +21,17 @@ class Request:
 def understand(desk: Desk) -> Request:
     """What the user wants. Each reply overrides the parts that it speaks of, and a repeated message adds nothing."""
     ids = {f"@{position}": id for position, id in enumerate(desk.tickets)}
+    marks = {mark: desk.tickets[id].get("priority") for mark, id in ids.items()}
     request = Request()
     for number, turn in enumerate(dict.fromkeys(desk.turns)):
-        request = _Message(desk.marked(turn), list(ids), request if number else None).request()
+        request = _Message(desk.marked(turn), marks, request if number else None).request()
     return Request(request.act, ids.get(request.ticket or ""), request.priority)
 
 
 class _Message:
-    """One message, read from left to right. Tickets go by their marks."""
+    """One message, read from left to right. Tickets go by their marks, which map to their priorities."""
 
-    def __init__(self, text: str, marks: Sequence[str], earlier: Request | None) -> None:
+    def __init__(self, text: str, marks: Mapping[str, str | None], earlier: Request | None) -> None:
         self.marks, self.is_reply, self.earlier = marks, earlier is not None, earlier or Request()
         self.named: list[str] = []
         self.focus: set[str] = set()
@@ -60,9 +61,15 @@ class _Message:
             differs = set(tickets) - self.focus or clause.levels - self.levels
             mentioned = {level_of(token) for token in clause.tokens if token.kind is Kind.LEVEL}
             takes_back = clause.has(Kind.NOT) and mentioned & self.levels and not clause.has(Kind.STATE)
-            self.doubtful |= bool(self.levels and ((correcting and differs) or takes_back))
+            self.doubtful |= bool(self.levels and ((correcting and differs) or takes_back or self._rivals(clause)))
         else:
             self._order(clause, set(tickets), correcting)
+
+    def _rivals(self, remark: Clause) -> bool:
+        """Whether a remark brings up a level that is neither the one ordered, nor past, nor a ticket's present one."""
+        standing = {self.marks.get(mark) for mark in self.named}
+        past = remark.has(Kind.FROM) or remark.says(words.PAST)
+        return bool(remark.levels - self.levels - standing) and not past and not remark.has(Kind.NOT)
 
     def _spare(self, clause: Clause, tickets: list[str]) -> None:
         if clause.says(words.THE_REST) and not clause.has(Kind.TICKET):
@@ -79,6 +86,8 @@ class _Message:
             self.focus = tickets if correcting else self.focus | tickets
         if clause.act is Act.FRAGMENT or self._is_incidental(clause):
             return
+        if clause.act is Act.WRITE and self.focus and clause.changes_another_field:
+            clause = replace(clause, act=Act.UNSUPPORTED)
         if clause.act is Act.WRITE:
             # A level that stands alone before the order ("Top priority! Change it") is not the one to set.
             heading = not self.is_reply and all(order.is_bare_level for order in self.orders)
@@ -110,7 +119,7 @@ class _Message:
         if place is None:
             return _only(set(self.marks) - set(named[-1:])) or UNKNOWN_TICKET
         # In a reply, places refer to our question, which lists the desk in order.
-        listed = named if len(named) > 1 or not self.is_reply else self.marks
+        listed = named if len(named) > 1 or not self.is_reply else list(self.marks)
         return listed[place] if len(listed) > 1 else UNKNOWN_TICKET
 
     def request(self) -> Request:
@@ -144,6 +153,12 @@ class _Message:
             return Act.READ
         if any(clause.has(Kind.UNSUPPORTED) and not clause.has(Kind.NOT, Kind.STATE) for clause in self.clauses):
             return self.earlier.act or Act.UNSUPPORTED
+        if any(_is_other_task(clause) for clause in self.clauses):
+            return self.earlier.act or Act.UNSUPPORTED
+        # By the time it is tried, the user has been asked and has spoken of no change. A read harms nothing.
+        asked = self.is_reply or not self.named
+        if asked and self._has(Kind.TOPIC) and not self._has(Kind.LEVEL, Kind.CHANGE, Kind.CHANGED):
+            return self.earlier.act or Act.READ
         return self.earlier.act
 
     def _ticket(self, act: Act | None) -> str | None:
@@ -168,8 +183,14 @@ class _Message:
 
 
 def _is_report(clause: Clause) -> bool:
-    """A statement tells the present level, but no ticket is ever at "urgent", so that word is a wish."""
-    return clause.has(Kind.STATE, Kind.CHANGED) and "urgent" not in clause.text
+    """A statement tells the present level, unless it states a choice, or says "urgent", which no ticket ever is."""
+    if clause.says(words.CHOICES) or "urgent" in clause.text:
+        return False
+    return clause.has(Kind.STATE, Kind.CHANGED)
+
+
+def _is_other_task(clause: Clause) -> bool:
+    return not clause.has(Kind.STATE, Kind.NOT, Kind.TOPIC) and bool(re.match(words.OTHER_TASK, clause.text))
 
 
 def _only(values: set[str]) -> str | None:
