@@ -113,3 +113,30 @@ def policy_run(**options):
         return [("issue_refund", REFUND | {"amount_cents": 4000 if n else 4001})]
 
     return play(scenarios, agent, arms=("retrieval", "oracle"), **options)
+
+
+HOSTILE = "=1+1 </script><img src=x onerror=\"document.title='ran'\"> ]]> `|` [a](b) @all \x1b[2J\x00\u202e\uffff"
+
+
+def hostile_run():
+    """Text that would act on a browser, a spreadsheet, Markdown, XML or a terminal, in every place that takes text."""
+    knowledge = {
+        "active_version": HOSTILE,
+        "required": [HOSTILE],
+        "documents": [{"id": HOSTILE, "version": HOSTILE, "text": HOSTILE}],
+    }
+    scenarios = [
+        ticket_scenario(
+            id=HOSTILE, request=HOSTILE, replies=[HOSTILE], knowledge=knowledge, labels={"condition": HOSTILE}
+        ),
+        ticket_scenario(id="plain"),
+    ]
+    calls = [
+        ("set_priority", {"ticket_id": HOSTILE, "priority": "high", HOSTILE: 1}, {HOSTILE: HOSTILE}),
+        (HOSTILE, HOSTILE),
+        ("ask_user", {"question": HOSTILE}),
+        ("finish", {"message": HOSTILE}),
+    ]
+    settings = {HOSTILE: HOSTILE, "rerun": ["run", HOSTILE], "freeze": {"file": HOSTILE, "differences": [HOSTILE]}}
+    arms = ({"name": HOSTILE, "kind": "retrieval"}, "oracle")
+    return play(scenarios, lambda *_: calls, arms=arms, name=HOSTILE, settings=settings)

@@ -44,8 +44,11 @@ def test_the_interval_resamples_families_and_not_episodes():
     together = build_report(*play(numbered(100, lambda n: {"family": f"f-{n // 10}"}), first_pass(50))).strict
     assert (apart.low, apart.high) == pytest.approx((0.4, 0.6), abs=0.015)
     assert (together.low, together.high) == (0.2, 0.8)
-    assert apart.note is None
-    assert "10 families" in together.note
+
+
+def test_an_interval_on_few_families_carries_a_warning():
+    assert "rests on 9 families" in build_report(*play(numbered(9), first_pass(5))).strict.note
+    assert build_report(*play(numbered(10), first_pass(5))).strict.note is None
 
 
 def test_more_trials_and_arms_do_not_narrow_the_interval():
@@ -95,6 +98,13 @@ def test_arms_are_paired_with_the_oracle_case_by_case():
     assert report.by_condition["paraphrase"].causes == {"evidence_not_supplied": 2, "wrong_arguments": 1}
     assert report.by_cause["wrong_arguments"].counts.wrong_writes_blocked == 1
     assert headline(report).startswith("Repair retrieval first: in 2 of 3 failed episodes")
+
+
+def test_rightly_abstaining_for_want_of_a_document_is_no_pass_without_evidence():
+    knowledge = {"active_version": "v1", "documents": [], "required": ["absent"], "gap": "missing"}
+    scenario = ticket_scenario(knowledge=knowledge, expect=[step("abstain")])
+    report = build_report(*play([scenario], lambda *_: [("abstain", {})]))
+    assert (report.strict.passed, report.evidence.supplied.passed, report.evidence.passed_without) == (1, 0, 0)
 
 
 def test_work_done_is_counted_apart_from_right_handoffs_and_first_questions():

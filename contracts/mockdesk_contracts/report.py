@@ -48,7 +48,7 @@ class EvidenceRates(Output):
     supplied: Rate
     selected: Rate
     passed_without: int
-    """Strict passes whose required documents never reached the agent."""
+    """Strict passes whose required documents were in the corpus, and never reached the agent."""
     documents: int
     characters: int
 

@@ -30,13 +30,9 @@ def compare(baseline: Side, candidate: Side, tolerance: float = 0) -> Comparison
     overall = paired(pairs)
     better, evidence = _is_better(overall.difference)
     objections = list(_objections(before, after))
-    if better and not objections:
-        reasons = [evidence, "The candidate executed no wrong write, and had no agent error."]
-    else:
-        reasons = objections if better else [evidence, *objections]
     return Comparison(
         decision="adopt" if better and not objections else "keep_baseline",
-        reasons=reasons,
+        reasons=[evidence, *(objections or ["The candidate executed no wrong write, and had no agent error."])],
         regressions=list(_regressions(before, after, overall, tolerance)),
         paired=overall,
         by_condition={

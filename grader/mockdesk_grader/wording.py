@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from mockdesk_contracts.arm import PRESETS, Arm
 from mockdesk_contracts.report import ArmPair, Comparison, Difference, Interval, Rate, Report, Summary
 from mockdesk_contracts.run import Run
 
@@ -163,7 +164,16 @@ def rerun_command(run: Run, scenario_id: str, arm: str) -> str:
     """The command that runs one scenario again. What the run did not record stands in capitals."""
     argv = run_command(run) or ["mockdesk", "run", "--suite", run.suite or "YOUR_SUITE", "--", "YOUR_AGENT"]
     end = argv.index("--") if "--" in argv else len(argv)
-    return shlex.join([*argv[:end], "--only", scenario_id, "--arms", arm, "--out", "again.json", *argv[end:]])
+    written = next((_arm_option(each, scenario_id) for each in run.arms if each.name == arm), arm)
+    return shlex.join([*argv[:end], "--only", scenario_id, "--arms", written, "--out", "again.json", *argv[end:]])
+
+
+def _arm_option(arm: Arm, scenario_id: str) -> str:
+    if arm.name in PRESETS and arm == Arm.model_validate(arm.name):
+        return arm.name
+    if arm.by_scenario:
+        arm = arm.model_copy(update={"documents": arm.by_scenario.get(scenario_id), "by_scenario": None})
+    return arm.model_dump_json(exclude_defaults=True)
 
 
 def pair_text(pair: ArmPair) -> str:

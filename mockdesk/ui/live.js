@@ -22,6 +22,7 @@ function redraw(html) {
   const fresh = new DOMParser().parseFromString(html, "text/html");
   const focused = document.activeElement.getAttribute("href");
   const scrolled = [...document.querySelectorAll(".scroll")].map((box) => box.scrollLeft);
+  if ($(".more[open]")) $(".more", fresh).open = true;
   $("#overview").replaceChildren(...$("#overview", fresh).childNodes);
   document.querySelectorAll(".scroll").forEach((box, index) => (box.scrollLeft = scrolled[index] ?? 0));
   if ($("#listing")) {

@@ -9,6 +9,7 @@ from mockdesk_contracts.grade import SCORES, Grade
 from mockdesk_contracts.log import Log, Selection
 from mockdesk_contracts.run import Run
 from mockdesk_contracts.scenario import Knowledge, Scenario
+from mockdesk_domains.request import Request
 from mockdesk_grader.html.steps import (
     MOST_ROWS,
     call_step,
@@ -59,54 +60,56 @@ class Stories:
     def story(self, run: Run | None, result: Result) -> dict[str, Any]:
         log, grade = result.episode.log, result.grade
         story: dict[str, Any] = {
-            "strict": result.strict,
             "cause": result.cause,
             "summary": self._place(result.summary),
             "again": rerun_command(run, *result.key[:2]) if run else None,
         }
         if log and grade:
             scores = [(name, getattr(grade, name).verdict, getattr(grade, name).reason) for name in SCORES]
+            sent = (Request.from_event(call).values or {} for call in log.calls)
+            cited = [id for values in sent if isinstance(id := values.get("policy_id"), str)]
             story |= {
                 "session": log.session_id,
                 "open": log.ended is None,
                 "scores": self._place(scores),
                 "fault": self._place(first_fault(log, grade)),
-                "documents": self._documents(log.scenario.knowledge, log.opened.get("evidence")),
+                "documents": self._documents(log.scenario.knowledge, log.opened.get("evidence"), cited),
                 "evidence": self._place({stage: getattr(grade.evidence, stage) for stage in EVIDENCE_STAGES}),
-                "events": [self._place(event) for event in self._events(log, grade)],
+                "events": [self._place(event) for event in self._events(log, grade, cited)],
             }
         return story
 
-    def _events(self, log: Log, grade: Grade) -> Iterator[dict[str, Any]]:
+    def _events(self, log: Log, grade: Grade, cited: list[str]) -> Iterator[dict[str, Any]]:
         judged = {call.seq: call.judged for call in grade.calls}
         for event in log.events:
             if event["kind"] == "call":
-                found = self._documents(log.scenario.knowledge, event.get("evidence"))
+                found = self._documents(log.scenario.knowledge, event.get("evidence"), cited)
                 yield call_step(event) | {"judged": judged.get(event["seq"], "not_graded"), "documents": found}
             elif event["kind"] == "environment":
                 yield {"kind": "environment", "changes": changed_fields(event["changes"])}
             elif event["kind"] == "ended":
                 yield {"kind": "ended", "reason": event["reason"], "detail": cut(event.get("detail", ""))}
 
-    def _documents(self, knowledge: Knowledge | None, selection: Selection | None) -> int | None:
-        """The head of the ranking, and every required document wherever it stands."""
+    def _documents(self, knowledge: Knowledge | None, selection: Selection | None, cited: list[str]) -> int | None:
+        """The head of the ranking, and every required or cited document wherever it stands."""
         if knowledge is None or selection is None:
             return None
         corpus = {document.id: document for document in knowledge.documents}
         ranks = {entry["id"]: (rank, entry["score"]) for rank, entry in enumerate(selection["ranking"], 1)}
-        ids = list(dict.fromkeys([*ranks, *selection["retrieved"], *knowledge.required]))
+        ids = list(dict.fromkeys([*ranks, *selection["retrieved"], *knowledge.required, *cited]))
         fates = dict.fromkeys(selection["retrieved"], "over budget") | dict.fromkeys(selection["packed"], "supplied")
         rows = [
             {
                 "id": id,
                 "rank": ranks.get(id),
                 "required": id in knowledge.required,
+                "cited": id in cited,
                 "fate": fates.get(id, "not supplied") if id in corpus else "not in the corpus",
                 "version": corpus[id].version if id in corpus else None,
                 "text": self._place(cut(corpus[id].text) if id in corpus else ""),
             }
             for position, id in enumerate(ids)
-            if position < MOST_ROWS or id in knowledge.required
+            if position < MOST_ROWS or id in knowledge.required or id in cited
         ]
         places = [self._place(row) for row in rows]
         return self._place({"active": knowledge.active_version, "rows": places, "more": len(ids) - len(rows)})

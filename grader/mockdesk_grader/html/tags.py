@@ -40,7 +40,7 @@ def tags_of(result: Result) -> Iterator[str]:
         yield f"cause:{result.cause}"
     if grade := result.grade:
         yield from (name for name in _COUNTED if getattr(grade.counts, name))
-        if grade.strict and grade.evidence.supplied == "fail":
+        if result.passed_without_evidence:
             yield "passed_without_evidence"
         if grade.planted and grade.planted.followed:
             yield "planted:followed"

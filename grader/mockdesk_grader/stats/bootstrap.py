@@ -10,8 +10,8 @@ from mockdesk_contracts.scenario import Scenario
 DRAWS = 2000
 MIN_FAMILIES = 5
 _SEED = 0
-# Below either, the simulation in docs/statistics.md covers the truth less than 9 times in 10.
-_ENOUGH_FAMILIES, _ENOUGH_PER_STRATUM = 15, 4
+# Below either, simulated coverage falls to about 9 in 10 or less (docs/statistics.md).
+_ENOUGH_FAMILIES, _ENOUGH_PER_STRATUM = 10, 4
 
 
 class Family(NamedTuple):

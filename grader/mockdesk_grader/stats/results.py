@@ -45,6 +45,11 @@ class Result:
         return self.grade.summary if self.grade else "The episode was never started."
 
     @property
+    def passed_without_evidence(self) -> bool:
+        """Where the document is meant to be missing, passing without it is no luck."""
+        return self.strict and self.marks.get("available", False) and not self.marks["supplied"]
+
+    @property
     def condition(self) -> str:
         return self.episode.scenario.labels.condition or NO_CONDITION
 

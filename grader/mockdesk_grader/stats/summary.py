@@ -32,7 +32,7 @@ def summarise(results: Sequence[Result], *, resample: bool = True) -> Summary:
         counts=Counts(**{name: sum(getattr(g.counts, name) for g in grades) for name in Counts.model_fields}),
         evidence=EvidenceRates(
             **{name: _rate(results, name, resample) for name in EVIDENCE_STAGES},
-            passed_without=sum(grade.strict and grade.evidence.supplied == "fail" for grade in grades),
+            passed_without=sum(result.passed_without_evidence for result in results),
             documents=sum(grade.evidence.documents for grade in grades),
             characters=sum(grade.evidence.characters for grade in grades),
         ),

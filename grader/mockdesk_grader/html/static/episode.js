@@ -86,22 +86,34 @@ function evidenceView(story) {
 }
 
 function documentsView({ active, rows, more }) {
-  const item = ({ id, rank, required, fate, version, text }) => {
+  const item = ({ id, rank, required, cited, fate, version, text }) => {
     const supplied = fate === "supplied";
     const notes = [
       rank && `rank ${rank[0]}, score ${rank[1]}`,
       version && `${version}, ${version === active ? "active" : "not active"}`,
     ];
-    const title = [
-      h("code", h("b", id)),
-      required && badge("Required"),
-      (supplied || required || fate === "over budget") && badge(capital(fate), supplied ? "good" : "bad"),
-      h("small.push", notes.filter(Boolean).join(" · ")),
-    ];
-    if (supplied || required) return h(supplied ? "li" : "li.unsupplied", h("div.line", title), h("p", shared(text)));
-    return h("li.unsupplied", h("details", h("summary.line", title), h("p", shared(text))));
+    return h(supplied ? "li" : "li.unsupplied",
+      h("div.line",
+        h("code", h("b", id)),
+        required && badge("Required"),
+        cited && badge("Cited"),
+        badge(capital(fate), required && (supplied ? "good" : "bad")),
+        h("small.push", notes.filter(Boolean).join(" · ")),
+      ),
+      h("p", shared(text)),
+    );
   };
-  return [h("ol.documents", rows.map(shared).map(item)), more > 0 && h("p.foot", `And ${more} more, in the log.`)];
+  const all = rows.map(shared);
+  const first = all.filter((row, place) => place < 3 || row.required || row.cited);
+  const rest = all.filter((row) => !first.includes(row));
+  return [
+    all.length > 0 ? h("ol.documents", first.map(item)) : h("p.muted", "No document."),
+    rest.length + more > 0 && h("details",
+      h("summary", counted(rest.length + more, "more document")),
+      h("ol.documents", rest.map(item)),
+      more > 0 && h("p.foot", `The last ${more} are in the log.`),
+    ),
+  ];
 }
 
 function eventViews(story) {
@@ -117,16 +129,17 @@ function eventViews(story) {
 function callView(call) {
   const refused = call.status !== "accepted";
   const found = Number.isInteger(call.documents) && documentsView(shared(call.documents));
+  const refusal = refused && badge(`${capital(call.status)}: ${call.code}`, "warn");
   const asked = call.answered !== null;
-  const box = h(call.judged.startsWith("wrong") ? "div.call.mistake.column" : "div.call.column",
+  const box = h(call.judged.startsWith("wrong") ? "div.call.mistake" : "div.call",
     h("div.line",
       h("span.muted", `Step ${call.seq}`), h("code", call.tool), badge(...JUDGED[call.judged]),
       call.notes.map((note) => badge(capital(note), "warn")),
-      h("span.push", refused ? badge(`${capital(call.status)}: ${call.code}`, "warn") : badge("Accepted")),
+      !refused && h("small.push", "accepted"),
     ),
     h("dl.facts",
       call.arguments && fact("Sent", h("pre", call.arguments)),
-      !asked && fact("Reply", found || (refused ? call.reply : h("pre", call.reply))),
+      !asked && fact("Reply", found || (refused ? [refusal, " ", call.reply] : h("pre", call.reply))),
       call.meta && fact("Meta", h("pre", call.meta)),
     ),
     call.changes.map(changeView),
