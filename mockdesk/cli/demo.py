@@ -1,0 +1,110 @@
+"""`mockdesk demo`."""
+
+import shlex
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from mockdesk.cli.options import check_writable, force_option
+from mockdesk.cli.terminal import say
+
+if TYPE_CHECKING:
+    from mockdesk.running import RunResult
+    from mockdesk_client.control import Control
+
+ARMS = ("retrieval", "oracle", "full")
+_MUTANT = "one-cent-over"
+
+
+@click.command("demo")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Where to write the report and the run files.  [default: a new temporary folder]",
+)
+@force_option
+def command(out: Path | None, force: bool) -> None:
+    """See Mockdesk work, with nothing to set up.
+
+    It starts a server on loopback, runs built-in agents against it over HTTP, and grades their logs.
+
+    \b
+    Examples:
+      mockdesk demo
+      mockdesk demo --out demo
+    """
+    from mockdesk.agents import SELECTORS
+    from mockdesk.local import local_server
+    from mockdesk_grader.html import render_report
+    from mockdesk_grader.run_file import write_whole
+
+    folder = out or Path(tempfile.mkdtemp(prefix="mockdesk-demo-"))
+    folder.mkdir(parents=True, exist_ok=True)
+    page, files = folder / "report.html", {name: folder / f"{name}.json" for name in (_MUTANT, *SELECTORS)}
+    for path in (page, *files.values()):
+        check_writable(path, force)
+    with local_server() as control:
+        say(f"Started a server on {control.url}")
+        results = _study(control) | _baselines(control)
+    for name, path in files.items():
+        results[name].save(path)
+    write_whole(page, render_report(*results[_MUTANT]))
+    rules, bayes = (shlex.quote(str(files[name])) for name in ("rules", "naive-bayes"))
+    say(f"\nOpen the report of {_MUTANT}: {page.absolute()}", bold=True)
+    say("\nTry next (in a checkout, put `uv run` first):")
+    say(f"  mockdesk compare {bayes} {rules}")
+    say("  mockdesk serve                  # then: mockdesk session new evidence-study/everyday-words")
+    say("  mockdesk init my-backend        # a domain, a suite and an agent to edit")
+    say("  mockdesk run --suite tickets --split test --out run.json -- YOUR_AGENT_COMMAND")
+
+
+def _study(control: "Control") -> dict[str, "RunResult"]:
+    from mockdesk.cli.grade_view import print_grade
+    from mockdesk.cli.report_view import print_table
+    from mockdesk.running import run
+    from mockdesk_client.study import STUDY_AGENTS
+    from mockdesk_grader.grading import grade
+    from mockdesk_grader.wording import fraction
+
+    say("\nDoes better evidence repair the task? 3 refund requests, 3 ways to supply the policy, 2 agents.", bold=True)
+    results = {name: run("evidence-study", name, arms=ARMS, control=control) for name in STUDY_AGENTS}
+    rows = []
+    for name, result in results.items():
+        for arm in ARMS:
+            found = result.report.by_arm[arm]
+            rates = map(fraction, (found.evidence.supplied, found.decision, found.completion))
+            counts = found.counts.blocked, found.resolutions.get("denied", 0), found.evidence.characters
+            rows.append([name, arm, *rates, *map(str, counts)])
+    head = ["Agent", "Arm", "Supplied", "Decided", "Completed", "Blocked", "Denials", "Characters"]
+    print_table(head, rows, numbers=range(2, len(head)))
+
+    say(f"\nOne failure, explained: {_MUTANT}, given the right policy.\n", bold=True)
+    episodes = results[_MUTANT].episodes
+    log = next(e.log for e in episodes if e.log and (e.scenario.id, e.arm) == ("everyday-words", "oracle"))
+    print_grade(log, grade(log))
+    return results
+
+
+def _baselines(control: "Control") -> dict[str, "RunResult"]:
+    from mockdesk.agents import SELECTORS
+    from mockdesk.cli.report_view import print_table
+    from mockdesk.running import run
+    from mockdesk_grader.wording import fraction, interval_text
+
+    say("\nWhat must an agent beat? The baselines on the test split of tickets-selector.", bold=True)
+    results = {name: run("tickets-selector", name, split="test", control=control) for name in SELECTORS}
+    rows = [
+        [
+            name,
+            fraction(report.strict),
+            interval_text(report.strict),
+            fraction(report.initial_clarification),
+            str(report.counts.wrong_writes_executed),
+        ]
+        for name, (report, _) in results.items()
+    ]
+    print_table(["Agent", "Strict", "95% interval", "Asked first", "Wrong writes executed"], rows, numbers=(1, 3, 4))
+    return results
