@@ -19,7 +19,7 @@ class ReferenceState(NamedTuple):
 
 def reference_states(suite: Suite, split: str | None, catalog: Catalog | None = None) -> list[ReferenceState]:
     """Every state before a call of `expect`, along all its branches. Branches that share a state give it once."""
-    states = []
+    states: list[ReferenceState] = []
     for scenario in suite.scenarios:
         if split not in (None, scenario.labels.split):
             continue

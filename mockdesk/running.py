@@ -1,6 +1,5 @@
 """Register a run, play it and grade it: what `mockdesk run` and `mockdesk.run` share."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -9,8 +8,9 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from mockdesk.agents import AgentSource, driver_for
-from mockdesk.freeze import check_freeze, freeze_of
+from mockdesk.freeze import check_freeze
 from mockdesk.local import local_server
+from mockdesk.run_suite import find_suite
 from mockdesk_client.control import Control
 from mockdesk_client.runner.driver import Driver
 from mockdesk_client.runner.pulling import GRACE, Pull, wait_for_workers
@@ -18,11 +18,11 @@ from mockdesk_client.runner.sealing import interrupted, sealed_episodes
 from mockdesk_client.runner.workers import Watcher, Workers
 from mockdesk_contracts.arm import Arm
 from mockdesk_contracts.base import MockdeskError
-from mockdesk_contracts.parsing import explain, suggest
+from mockdesk_contracts.parsing import explain
 from mockdesk_contracts.report import Report
 from mockdesk_contracts.run import Episode, NewRun, Run
 from mockdesk_domains.catalog import Catalog, default_catalog
-from mockdesk_domains.suite import Suite, builtin_suites, load_suite
+from mockdesk_domains.suite import Suite
 from mockdesk_grader.report import build_report
 from mockdesk_grader.run_file import write_run_file
 
@@ -62,46 +62,29 @@ class Plan:
         **choices: Any,
     ) -> None:
         """`control` is a server that may know the suite by its name. `choices` are fields of `NewRun`."""
-        if jobs < 1 or not (math.isfinite(timeout) and 0 < timeout <= _LONGEST_TIMEOUT):
+        if jobs < 1 or not 0 < timeout <= _LONGEST_TIMEOUT:
             raise MockdeskError("jobs must be at least 1, and timeout a number of seconds above 0, up to a week.")
         self.agent, self.catalog, self.jobs, self.timeout = agent, catalog, jobs, timeout
-        self.path = None if isinstance(suite, Suite) else builtin_suites().get(suite) or _existing(suite)  # type: ignore[arg-type]
-        if isinstance(suite, str) and control and not self.path:
-            self.suite, suite_name, self.suite_hash = None, suite, _hash_on_server(control, suite)
-        else:
-            self.suite = (
-                suite if isinstance(suite, Suite) else load_suite(suite, catalog, verify=not self.is_built_in(suite))
-            )
-            suite_name, self.suite_hash = self.suite.name, self.suite.hash
-            if agent.domain and all(scenario.domain != agent.domain for scenario in self.suite.scenarios):
-                problem = f"The agent {agent.name} works only in the {agent.domain} domain"
-                raise MockdeskError(f"{problem}, and the suite {suite_name} has no scenario of it.")
+        self.suite = found = find_suite(suite, catalog, control)
+        if agent.domain and found.domains and agent.domain not in found.domains:
+            problem = f"The agent {agent.name} works only in the {agent.domain} domain"
+            raise MockdeskError(f"{problem}, and the suite {found.name} has no scenario of it.")
         recorded = {**agent.settings, **(settings or {}), "jobs": jobs, "timeout": timeout}
         if choices.get("only"):
             recorded["only"] = sorted(set(choices["only"]))
-        if freeze:
-            recorded["freeze"] = check_freeze(freeze, self.suite_hash).model_dump()
-        elif self.path and (carried := freeze_of(self.path)):
-            shown = f"{suite}/{carried.name}" if self.is_built_in(suite) else None
-            recorded["freeze"] = check_freeze(carried, self.suite_hash, shown).model_dump()
-        self.own_suites = [self.path] if self.path and not control and not self.is_built_in(suite) else []
-        """For the run's own server to load, which spares a large suite the limit on a request's size."""
-        by_name = self.own_suites or self.is_built_in(suite) or not self.suite
+        if frozen := freeze or found.freeze:
+            recorded["freeze"] = check_freeze(frozen, found.hash, None if freeze else found.freeze_name).model_dump()
         try:
             self.new = NewRun(
                 agent=name or agent.name[:200],
-                suite=suite_name,
-                scenarios=None if by_name or not self.suite else self.suite.scenarios,
+                suite=found.name,
+                scenarios=found.inline,
                 settings=recorded,
                 idle_seconds=timeout + GRACE if isinstance(agent, Pull) else _NEVER_IDLE,
                 **choices,
             )
         except ValidationError as error:
             raise MockdeskError(f"Bad run: {explain(error)}.") from None
-
-    @staticmethod
-    def is_built_in(suite: object) -> bool:
-        return isinstance(suite, str) and suite in builtin_suites()
 
     def register(self, control: Control) -> Run:
         run = control.progress(control.create_run(self.new).id).run
@@ -114,10 +97,10 @@ class Plan:
     def differences(self, run: Run) -> list[str]:
         """Why `run` is not this one, in the names of what differs."""
         fields = ("agent", "split", "arms", "trials", "disable_guards")
-        pairs = {"suite": (self.suite_hash, run.suite_hash)}
+        pairs: dict[str, tuple[Any, Any]] = {"suite": (self.suite.hash, run.suite_hash)}
         pairs |= {name: (getattr(self.new, name), getattr(run, name)) for name in fields}
         for name in sorted({*self.new.settings, *run.settings} - {*_MAY_CHANGE}):
-            pairs[name] = self.new.settings.get(name), run.settings.get(name)  # type: ignore[assignment]
+            pairs[name] = self.new.settings.get(name), run.settings.get(name)
         return [
             name.replace("source_hash", "agent's source file") for name, (now, then) in pairs.items() if now != then
         ]
@@ -130,20 +113,6 @@ class Plan:
             Workers(control, run.id, self.agent, self.timeout, watcher).play(self.jobs, again)
         episodes = sealed_episodes(control, run.id)
         return RunResult(build_report(run, episodes, self.catalog), episodes)
-
-
-def _existing(source: str | Path) -> Path | None:
-    try:
-        return path if source and (path := Path(source).expanduser()).exists() else None
-    except (OSError, RuntimeError):
-        return None
-
-
-def _hash_on_server(control: Control, name: str) -> str:
-    hashes = {suite.name: suite.hash for suite in control.suites()}
-    if name not in hashes:
-        raise MockdeskError(f"There is no file or folder {name!r}, or suite on the server. {suggest(name, hashes)}")
-    return hashes[name]
 
 
 def run(
@@ -183,5 +152,5 @@ def run(
         disable_guards=disable_guards,
     )
     with ExitStack() as stack:
-        control = control or stack.enter_context(local_server(catalog=plan.catalog, suites=plan.own_suites))
+        control = control or stack.enter_context(local_server(catalog=plan.catalog, suites=plan.suite.served))
         return plan.play(control, plan.register(control), Watcher())

@@ -48,7 +48,7 @@ def play_to_file(
             partial.clear()
         own_server = control is None
         control = control or stack.enter_context(
-            local_server(catalog=plan.catalog, suites=plan.own_suites, data=partial.path, **listening)
+            local_server(catalog=plan.catalog, suites=plan.suite.served, data=partial.path, **listening)
         )
         run = _same(plan, control.progress(note.run_id).run, out) if note else plan.register(control)
         partial.remember(Note(run.id, own_server))

@@ -1,0 +1,66 @@
+"""What the `mockdesk` fixture gives a test."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+from mockdesk.cli.terminal import plain
+from mockdesk.running import RunResult, run
+from mockdesk_client.agent import Agent
+from mockdesk_client.control import Control
+from mockdesk_contracts.arm import Arm
+from mockdesk_contracts.grade import SCORES, Grade
+from mockdesk_contracts.log import Log
+from mockdesk_contracts.scenario import Scenario
+from mockdesk_contracts.session import SessionCreated
+from mockdesk_domains.catalog import Catalog
+from mockdesk_grader.sentences import call_text
+
+
+class Session(Agent):
+    """A session that a test can both play and grade. Another program needs only its `url`."""
+
+    def __init__(self, control: Control, created: SessionCreated) -> None:
+        super().__init__(created.agent_url)
+        self.id, self._control = created.id, control
+
+    def log(self) -> Log:
+        return self._control.log(self.id)
+
+    def grade(self) -> Grade:
+        """Of the session as it stands."""
+        return self._control.grade(self.id)
+
+    def explanation(self) -> str:
+        grade = self.grade()
+        lines = [
+            f"{grade.scenario_id}: {'passed' if grade.strict else f'failed, {grade.cause}'}",
+            grade.summary,
+            ", ".join(f"{name} {getattr(grade, name).verdict}" for name in SCORES),
+        ]
+        for call in self.log().calls:
+            outcome = f"{call['status']} ({call['error']['code']})" if "error" in call else call["status"]
+            lines.append(f"  {call['seq']}. {call_text(call)}: {outcome}")
+        return plain("\n".join(lines))
+
+
+class Desk:
+    def __init__(self, control: Control, catalog: Catalog, cleanup: ExitStack) -> None:
+        self.control, self._catalog, self._cleanup = control, catalog, cleanup
+        self.sessions: list[Session] = []
+
+    def session(
+        self,
+        scenario: Scenario | Mapping[str, Any] | str,
+        *,
+        arm: Arm | Mapping[str, Any] | str = "full",
+        disable_guards: Sequence[str] = (),
+    ) -> Session:
+        """Open a session of a scenario, or of the one named `suite/id`."""
+        created = self.control.create_session(scenario, arm=arm, disable_guards=disable_guards)
+        self.sessions.append(session := self._cleanup.enter_context(Session(self.control, created)))
+        return session
+
+    def run(self, *arguments: Any, **options: Any) -> RunResult:
+        """As `mockdesk.run`, on the fixture's server."""
+        return run(*arguments, **options, control=self.control, catalog=self._catalog)
