@@ -84,7 +84,7 @@ ambiguous_intent:
   - request: "got a minute? its the {ticket} priority thing"
     read_reply: "just tell me which one its on"
     write_reply: "stick it on {new} for me"
-  - request: "Reception passed {ticket} my way, but I reckon it's one for you."
+  - request: "Reception stopped me in the corridor about {ticket}. Are you the right people to talk to?"
     read_reply: "They were wondering what the priority is."
     write_reply: "They're after getting it changed to {new} priority, if you can oblige."
   - request: "There's a reminder in my calendar that says to contact the helpdesk today re {ticket}, so here I am!"
