@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 
 import pytest
 
+from mockdesk.freeze import read_freeze
 from mockdesk_contracts.base import MockdeskError
 from mockdesk_contracts.scenario import Scenario
 from scripts.ticket_suites import build
@@ -36,6 +37,16 @@ def target_and_distractor(scenario):
 def test_shipped_files_are_the_builders_output():
     files = [path for suite in build.INSTRUCTIONS for path in (build.SUITES / suite).glob("*.jsonl")]
     assert {path: path.read_text(encoding="utf-8") for path in files} == build.build()
+
+
+@pytest.mark.parametrize("suite", build.INSTRUCTIONS)
+def test_shipped_freeze_matches_the_suite_and_the_baselines(cli, suite):
+    path = build.SUITES / suite / "freeze.json"
+    freeze = read_freeze(path)
+    assert freeze.suite == suite
+    assert freeze.suite_hash
+    assert "mockdesk_client.baselines.rules" in freeze.modules
+    cli("freeze", "--check", path, "--suite", suite)
 
 
 @each_split
