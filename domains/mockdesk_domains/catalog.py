@@ -16,13 +16,13 @@ from mockdesk_contracts.parsing import suggest
 from mockdesk_contracts.scenario import Scenario
 from mockdesk_domains.domain import Domain
 from mockdesk_domains.errors import ScenarioError
+from mockdesk_domains.footprint import Footprint
 from mockdesk_domains.ledger import ledger
 from mockdesk_domains.reference import verify
 from mockdesk_domains.tickets import tickets
 from mockdesk_domains.world import World
 
 ENTRY_POINTS = "mockdesk.domains"
-_WORLDS_KEPT = 2048
 
 DomainSource = Domain[Any] | str | Path
 
@@ -36,7 +36,7 @@ class Catalog:
             domains += [source] if isinstance(source, Domain) else load_file(Path(source))
         self.domains = {domain.name: domain for domain in domains}
         self._worlds: OrderedDict[str, World] = OrderedDict()
-        self._lock = threading.Lock()
+        self._footprint, self._lock = Footprint(), threading.Lock()
 
     def domain(self, name: str) -> Domain[Any]:
         if name not in self.domains:
@@ -60,9 +60,10 @@ class Catalog:
         if (world := self.known(key)) is None:
             world = World(scenario, self.domain(scenario.domain))
             with self._lock:
-                self._worlds[key] = world
-                if len(self._worlds) > _WORLDS_KEPT:
-                    self._worlds.popitem(last=False)
+                if self._worlds.setdefault(key, world) is world:
+                    self._footprint.add(world)
+                while self._footprint.is_over_budget and len(self._worlds) > 1:
+                    self._footprint.remove(self._worlds.popitem(last=False)[1])
         return world
 
     def verified(self, scenario: Scenario) -> World:

@@ -1,5 +1,7 @@
 """Record types, and their JSON form."""
 
+from collections.abc import Collection
+from datetime import date, datetime
 from functools import cache
 from typing import Annotated, Any, TypeVar, get_args
 
@@ -10,7 +12,8 @@ from mockdesk_contracts.base import canonical
 
 T = TypeVar("T")
 _FREE_TEXT = object()
-MUTABLE = (list, dict, set, BaseModel)
+_AS_THEY_ARE = frozenset({str, int, bool, type(None)})
+_IMMUTABLE = _AS_THEY_ARE | {float, date, datetime}
 
 Text = Annotated[str, _FREE_TEXT]
 """Free text, as an argument or a field. The grader never compares it."""
@@ -25,6 +28,12 @@ class Record(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
 
     id: str = Field(min_length=1)
+
+
+def any_mutable(values: Collection[Any]) -> bool:
+    if _IMMUTABLE.issuperset(map(type, values)):
+        return False
+    return any(isinstance(value, list | dict | set | BaseModel) for value in values)
 
 
 @cache
@@ -49,12 +58,12 @@ def _shape(model: type[BaseModel]) -> tuple[frozenset[str], frozenset[str]]:
 
 def dump(value: Any, *, hidden: bool = False) -> Any:
     """A value as JSON. Empty optional fields are left out, and hidden ones unless asked for."""
-    if value is None or type(value) in (str, int, bool):
+    if type(value) in _AS_THEY_ARE:
         return value
     if isinstance(value, Record):
         secret, optional = _shape(type(value))
         return {
-            name: dump(item, hidden=hidden)
+            name: item if type(item) in _AS_THEY_ARE else dump(item, hidden=hidden)
             for name, item in vars(value).items()
             if (hidden or name not in secret) and not (item is None and name in optional)
         }

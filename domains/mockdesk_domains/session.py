@@ -7,6 +7,8 @@ is safely stored. Time is always passed in.
 from collections.abc import Iterable, Sequence
 from typing import Any, Self, cast
 
+from pydantic_core import from_json, to_json
+
 from mockdesk_contracts.arm import FULL, Arm
 from mockdesk_contracts.base import canonical, sha256
 from mockdesk_contracts.log import CallEvent, Change, EndReason, Event, Opened, Selection
@@ -79,7 +81,7 @@ def _fingerprint(request: Request) -> str:
 class Session:
     __slots__ = (
         *("arm", "at", "changed", "disabled", "documents", "ended", "exchanges", "failed", "hash", "idle_seconds"),
-        *("keyed", "last_result", "late", "sealed", "seq", "steps_left", "tools", "valid_calls", "world"),
+        *("keyed", "last_call", "late", "sealed", "seq", "steps_left", "tools", "valid_calls", "world"),
     )
 
     def __init__(self, world: World, opened: Opened) -> None:
@@ -96,9 +98,9 @@ class Session:
         self.changed: Changed = {}
         self.exchanges: tuple[tuple[str, int | None, str], ...] = ()
         """Each question, with the index and the text of the reply that it got."""
-        self.last_result: dict[str, Any] | None = None
-        self.keyed: dict[str, tuple[str, Answer, bool]] = {}
-        """For each idempotency key: its call's fingerprint and reply, and whether the reply has reached the agent."""
+        self.last_call: CallEvent | None = None
+        self.keyed: dict[str, tuple[bytes, bool]] = {}
+        """For each idempotency key: its call as JSON, which is compact, and whether the reply reached the agent."""
         self.valid_calls: dict[str, int] = {}
 
     @classmethod
@@ -133,8 +135,10 @@ class Session:
             call["idempotency_key"] = key
 
         conflict = key in self.keyed
-        if key is not None and conflict and self.keyed[key][0] == _fingerprint(request):
-            return self._repeat(call, *self.keyed[key][1:], at)
+        if key is not None and conflict:
+            first, delivered = from_json(self.keyed[key][0]), self.keyed[key][1]
+            if _fingerprint(Request.from_event(first)) == _fingerprint(request):
+                return self._repeat(call, true_answer(first), delivered, at)
         checked = blocked("idempotency_conflict", _CONFLICT) if conflict else self.check(request)
         if self.ended and (self.sealed or tool is not FINISH or isinstance(checked, Outcome)):
             mendable = isinstance(checked, Outcome) and (conflict or (tool is FINISH and not self.sealed))
@@ -234,18 +238,16 @@ class Session:
 
     def _apply_call(self, event: CallEvent) -> None:
         tool, status, key = event["tool"], event["status"], event.get("idempotency_key")
-        body = first_answer(event).body
-        self.last_result = {"tool": tool, "status": body.get("status", "failed")}
-        self.last_result |= {"result": body["result"]} if "result" in body else {"error": body["error"]}
+        self.last_call = event
         if key is not None and "repeat_of" in event:
-            self.keyed[key] = (*self.keyed[key][:2], True)
+            self.keyed[key] = self.keyed[key][0], True
             return
         self.steps_left = event["steps_left"]
         self.world.apply(self.changed, event["changes"])
         if status == "failed":
             self.failed += 1
         elif key is not None and key not in self.keyed:
-            self.keyed[key] = _fingerprint(Request.from_event(event)), true_answer(event), event.get("delivered", True)
+            self.keyed[key] = to_json(event), event.get("delivered", True)
         if self.world.scenario.faults and tool and event.get("error", {}).get("code") not in _BEFORE_THE_TOOL:
             self.valid_calls[tool] = self.valid_calls.get(tool, 0) + 1
         if tool == ASK_USER.name and status == "accepted":

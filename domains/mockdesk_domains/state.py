@@ -4,7 +4,7 @@ from collections.abc import Collection, Hashable, Iterator, Mapping
 from typing import Any, Generic, TypeVar
 
 from mockdesk_contracts.log import Change
-from mockdesk_domains.records import MUTABLE, Record, dump
+from mockdesk_domains.records import Record, any_mutable, dump
 
 R = TypeVar("R", bound=Record)
 
@@ -26,6 +26,7 @@ class SharedRows(Generic[R]):
     def __init__(self, type: type[R], records: Collection[R]) -> None:
         self.type = type
         self.by_id = {record.id: record for record in records}
+        self.any_mutable = any(any_mutable(vars(record).values()) for record in records)
         self._indexes: dict[str, dict[Hashable, list[R]]] = {}
 
     def having(self, field: str, value: Hashable) -> list[R]:
@@ -44,7 +45,7 @@ def id_prefix(type: type[Record]) -> str:
 
 def _private(record: R) -> R:
     # Freezing is shallow: a tool that appended to a list field would reach into every other session.
-    return record.model_copy(deep=True) if any(isinstance(v, MUTABLE) for v in vars(record).values()) else record
+    return record.model_copy(deep=True) if any_mutable(vars(record).values()) else record
 
 
 class Table(Generic[R]):
@@ -58,6 +59,8 @@ class Table(Generic[R]):
 
     def find(self, id: str) -> R | None:
         """The record with this id, or None."""
+        if id not in self._own and not self._shared.any_mutable:
+            return self._shared.by_id.get(id)
         record = self._own[id] if id in self._own else self._shared.by_id.get(id)
         return None if record is None else _private(record)
 
@@ -70,6 +73,8 @@ class Table(Generic[R]):
     def where(self, **fields: Hashable) -> list[R]:
         """The records whose fields have these values. It uses an index on the first, so large tables stay fast."""
         shared = self._shared.having(*next(iter(fields.items()))) if fields else self._shared.by_id.values()
+        if not self._own and not self._shared.any_mutable and len(fields) < 2:
+            return list(shared)
         ids = dict.fromkeys([*(record.id for record in shared), *self._own])
         found = (record for id in ids if (record := self.find(id)) is not None)
         return [record for record in found if all(getattr(record, name) == value for name, value in fields.items())]

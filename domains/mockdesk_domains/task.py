@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from mockdesk_contracts.log import CallEvent
+from mockdesk_domains.answer import first_answer
 from mockdesk_domains.common import FINISH, SEARCH_POLICIES
 from mockdesk_domains.session import Session
 from mockdesk_domains.tool import Tool
@@ -21,6 +23,12 @@ def listed_tools(session: Session) -> list[Tool]:
     return [tool for tool in session.tools.values() if tool is not unlisted]
 
 
+def _result(call: CallEvent) -> dict[str, Any]:
+    body = first_answer(call).body
+    told = "result" if "result" in body else "error"
+    return {"tool": call["tool"], "status": body.get("status", "failed"), told: body[told]}
+
+
 def task(session: Session) -> dict[str, Any]:
     world, scenario = session.world, session.world.scenario
     rules = [_THROUGH_TOOLS, _MODES[scenario.mode]]
@@ -36,7 +44,7 @@ def task(session: Session) -> dict[str, Any]:
         "documents": world.corpus.shown(session.documents) if world.corpus else [],
         "active_version": scenario.knowledge.active_version if scenario.knowledge else None,
         "tools": [tool.spec for tool in listed_tools(session)],
-        "last_result": session.last_result,
+        "last_result": _result(session.last_call) if session.last_call else None,
         "steps_left": session.steps_left,
         "done": session.ended is not None,
     }

@@ -19,6 +19,8 @@ def normalise(value: Any) -> Any:
 
 def same(a: Any, b: Any) -> bool:
     """Equal as typed values, so that true is not 1."""
+    if type(a) is str:
+        return bool(a == b)
     if isinstance(a, list) and isinstance(b, list):
         return len(a) == len(b) and all(map(same, a, b))
     if isinstance(a, dict) and isinstance(b, dict):

@@ -18,7 +18,7 @@ from mockdesk_domains.domain import Domain
 from mockdesk_domains.errors import ScenarioError
 from mockdesk_domains.expectation import Place, compile_expect
 from mockdesk_domains.knowledge import Corpus
-from mockdesk_domains.records import MUTABLE, Record, dump
+from mockdesk_domains.records import Record, any_mutable, dump
 from mockdesk_domains.state import Changed, SharedRows, Table
 from mockdesk_domains.tool import Tool
 from mockdesk_domains.values import normalise
@@ -41,7 +41,7 @@ class World:
                 raise ScenarioError(("state", key), f"unknown key. {suggest(key, known)}")
         settings = {key: value for key, value in scenario.state.items() if key not in domain.tables}
         self.settings = vars(_strict(_adapter(domain.settings), _json(settings), ("state",), known))
-        self._mutable_settings = any(isinstance(value, MUTABLE) for value in self.settings.values())
+        self._mutable_settings = any_mutable(self.settings.values())
         self.rows = {name: _rows(name, type, scenario.state.get(name) or []) for name, type in domain.tables.items()}
         for index, table in enumerate(scenario.hide):
             if table not in domain.tables:
@@ -81,11 +81,27 @@ class World:
     def _context(self, changed: Changed) -> dict[str, Any]:
         state, fields = self.state(changed), self.domain.settings.model_fields
         context = {name: dump(value) for name, value in self.settings.items() if not fields[name].exclude}
-        for name in self.rows:
-            if name not in self.scenario.hide:
-                shown = self.domain.visibility.get(name)
-                context[name] = [dump(row) for row in getattr(state, name) if shown is None or shown(state, row)]
+        for name, settled in self._settled_rows.items():
+            context[name] = self._visible_rows(state, name) if settled is None or name in changed else settled
         return context
+
+    @cached_property
+    def _settled_rows(self) -> dict[str, list[Any] | None]:
+        """What the agent sees of each table until that table changes, or None where other tables have a say."""
+        settled: dict[str, list[Any] | None] = {}
+        for name in (name for name in self.rows if name not in self.scenario.hide):
+            state = self.state({})
+            for other in self.rows.keys() - {name}:
+                del vars(state)[other]
+            try:
+                settled[name] = self._visible_rows(state, name)
+            except AttributeError:
+                settled[name] = None
+        return settled
+
+    def _visible_rows(self, state: Any, table: str) -> list[Any]:
+        shown = self.domain.visibility.get(table)
+        return [dump(row) for row in getattr(state, table) if shown is None or shown(state, row)]
 
 
 @cache

@@ -48,7 +48,7 @@ def nearest(attempt: Attempt) -> ExpectedCall | None:
         aside = (call.tool.kind == "ask") != attempt.question_was_due
         return not (same_tool and attempt.judged == "wrong_arguments"), not same_record, differences, aside
 
-    best = min(attempt.expected, key=distance, default=None)
+    best = attempt.expected[0] if len(attempt.expected) == 1 else min(attempt.expected, key=distance, default=None)
     only_allowed = best and best.tool.kind == "ask" and attempt.kind != "ask" and not attempt.question_was_due
     return None if only_allowed else best
 

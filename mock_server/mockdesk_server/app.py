@@ -1,14 +1,11 @@
 """The ASGI application."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 
-from starlette.applications import Starlette
-from starlette.exceptions import HTTPException
-from starlette.middleware import Middleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
-from starlette.routing import BaseRoute
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
 
 from mockdesk_contracts.base import MockdeskError
 from mockdesk_server import control, doors
@@ -17,36 +14,42 @@ from mockdesk_server.errors import ApiError
 from mockdesk_server.web import error_response
 
 
-class _IgnoreTrailingSlash:
-    """Many clients follow a redirect with a GET, or not at all, so both spellings are served in place."""
+class App:
+    """Hands each request to the first route that fits. Starlette's own layers around that cost as much as a call."""
 
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
+    def __init__(self, routes: Sequence[Route]) -> None:
+        self.routes = routes
+        self._for_any_method = [route for route in routes if not route.methods]
+        self._by_method = {
+            method: [route for route in routes if not route.methods or method in route.methods]
+            for method in {method for route in routes for method in route.methods or ()}
+        }
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope.get("path", "").endswith("/"):
-            scope["path"] = scope["path"].rstrip("/") or "/"
-        await self._app(scope, receive, send)
+        try:
+            response = await self._dispatch(scope, receive)
+        except ApiError as error:
+            response = error_response(error.status, error.code, str(error), error.headers)
+        except MockdeskError as error:
+            response = error_response(422, "invalid_request", str(error))
+        except ClientDisconnect:
+            response = error_response(422, "invalid_request", "The client left before it had sent its body.")
+        await response(scope, receive, send)
+
+    def _dispatch(self, scope: Scope, receive: Receive) -> Awaitable[Response]:
+        # Many clients follow a redirect with a GET, or not at all, so a trailing slash is served in place.
+        path = scope["path"] = scope["path"].rstrip("/") or "/"
+        for route in self._by_method.get(scope["method"], self._for_any_method):
+            if match := route.path_regex.match(path):
+                scope["path_params"] = match.groupdict()
+                answering: Awaitable[Response] = route.endpoint(Request(scope, receive))
+                return answering
+        if allowed := {m for route in self.routes if route.path_regex.match(path) for m in route.methods or ()}:
+            message = f"{scope['method']} is not served at this path."
+            raise ApiError(405, "method_not_allowed", message, {"Allow": ", ".join(sorted(allowed))})
+        raise ApiError(404, "not_found", "There is no such route.")
 
 
-async def _refusal(request: Request, error: Exception) -> Response:
-    if isinstance(error, ApiError):
-        return error_response(error.status, error.code, str(error), error.headers)
-    if isinstance(error, HTTPException):
-        code = "method_not_allowed" if error.status_code == 405 else "not_found"
-        message = (
-            f"{request.method} is not served at this path." if error.status_code == 405 else "There is no such route."
-        )
-        return error_response(error.status_code, code, message, error.headers)
-    return error_response(422, "invalid_request", str(error) or "The client left before it had sent its body.")
-
-
-def create_app(backend: Backend, extra_routes: Sequence[BaseRoute] = ()) -> Starlette:
-    """The caller starts and closes `backend.store`."""
-    app = Starlette(
-        routes=[*doors.routes(backend), *control.routes(backend), *extra_routes],
-        middleware=[Middleware(_IgnoreTrailingSlash)],
-        exception_handlers=dict.fromkeys((MockdeskError, HTTPException, ClientDisconnect), _refusal),
-    )
-    app.router.redirect_slashes = False
-    return app
+def create_app(backend: Backend, extra_routes: Sequence[Route] = ()) -> App:
+    """The caller starts and closes `backend.store`. Endpoints are async, and get their path's parameters as text."""
+    return App([*doors.routes(backend), *control.routes(backend), *extra_routes])

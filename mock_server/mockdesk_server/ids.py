@@ -40,10 +40,12 @@ class Tokens:
 
     def __init__(self, key: str) -> None:
         self._key = key.encode()
+        self._keyed = hmac.new(self._key, digestmod="sha256")
 
     def issue(self, purpose: Purpose, id: str) -> str:
-        signature = hmac.digest(self._key, f"{purpose}:{id}".encode(), "sha256")[:18]
-        return f"{id}.{base64.urlsafe_b64encode(signature).decode()}"
+        signer = self._keyed.copy()
+        signer.update(f"{purpose}:{id}".encode())
+        return f"{id}.{base64.urlsafe_b64encode(signer.digest()[:18]).decode()}"
 
     def read(self, purpose: Purpose, token: str) -> str | None:
         """The id that a token stands for, or None if it was not issued here."""

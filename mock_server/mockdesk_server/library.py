@@ -19,6 +19,8 @@ from mockdesk_server.errors import ApiError, not_found
 from mockdesk_server.ids import now
 from mockdesk_server.recent import Recent
 from mockdesk_server.store import BLOB_LEASE, Store
+from mockdesk_server.store.batcher import Batcher
+from mockdesk_server.store.store import QUEUE_LIMIT
 
 Scenarios = dict[str, Scenario]
 """A suite's scenarios, by id."""
@@ -37,8 +39,9 @@ class Library:
         self._own = {suite.name: by_id(suite.scenarios) for suite in suites}
         self._builtin = builtin_suites()
         self._uploaded: Recent[Scenarios] = Recent(16)
-        self._stored_at: Recent[int] = Recent(50_000)
+        self._stored_at: Recent[int] = Recent(10_000)
         self._tables: Recent[Any] = Recent(32)
+        self._lookups: Batcher[str, dict[str, str]] = Batcher(self._look_up_suites, QUEUE_LIMIT)
 
     async def admit(self, scenarios: Sequence[Scenario]) -> list[World]:
         """Verify and store scenarios. Raises ApiError for the first that is refused."""
@@ -95,7 +98,7 @@ class Library:
         if name in self._own:
             return self._own[name]
         # Another replica may have replaced an uploaded suite, so its name is looked up each time.
-        uploaded = await self._store.suites()
+        uploaded = await self._lookups.submit(name)
         if name not in uploaded:
             raise not_found("suite", name, suggest(name[:200], {**self._builtin, **self._own, **uploaded}))
         if (scenarios := self._uploaded.get(manifest := uploaded[name])) is None:
@@ -103,6 +106,9 @@ class Library:
             stored = await self.scenarios(hashes)
             scenarios = self._uploaded.put(manifest, by_id([stored[key] for key in hashes]))
         return scenarios
+
+    async def _look_up_suites(self, names: list[str]) -> list[dict[str, str]]:
+        return [await self._store.suites()] * len(names)
 
     async def named(self, reference: str) -> Scenario:
         """The scenario written `suite/id`."""

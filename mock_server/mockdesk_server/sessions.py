@@ -15,31 +15,26 @@ from mockdesk_domains.world import World
 from mockdesk_server.errors import ApiError, not_found
 from mockdesk_server.ids import is_id, now
 from mockdesk_server.library import Library
-from mockdesk_server.recent import Recent
+from mockdesk_server.slots import Slot, Slots
 from mockdesk_server.store import Store
 
 T = TypeVar("T")
 _DETAIL_KEPT = 8000
 
 
-class _Slot:
-    __slots__ = ("lock", "session")
-
-    def __init__(self, session: Session | None = None) -> None:
-        self.lock, self.session = asyncio.Lock(), session
-
-
 class Sessions:
     def __init__(self, store: Store, library: Library, cached: int = 12_000) -> None:
         self._store, self._library = store, library
-        # A slot evicted while in use is harmless: its holder is then just one more replica.
-        self._slots: Recent[_Slot] = Recent(cached)
+        self._slots = Slots(cached)
 
     async def open(self, id: str, world: World, arm: Arm, disable_guards: Sequence[str], idle_seconds: float) -> bool:
         """False means that a session with this id exists already."""
         opened = opening(world, id, now(), arm, disable_guards, idle_seconds)
         if stored := await self._store.append(id, [opened]):
-            self._slots.put(id, _Slot(Session(world, opened)))
+            slot = self._slots.get(id)
+            # A request for a run's session, whose id can be foreseen, may have loaded it meanwhile.
+            if slot.session is None:
+                self._slots.fill(id, slot, Session(world, opened))
         return stored
 
     async def call(self, id: str, request: Request) -> Answer:
@@ -59,7 +54,7 @@ class Sessions:
         return await self._advance(id, lambda session, _: ([], session))
 
     async def _advance(self, id: str, step: Callable[[Session, int], tuple[list[Event], T]]) -> T:
-        slot = self._slots.get(id) or self._slots.put(id, _Slot())
+        slot = self._slots.get(id)
         try:
             async with slot.lock:
                 return await self._advance_locked(id, slot, step)
@@ -71,11 +66,11 @@ class Sessions:
             if slot.session and slot.session.sealed:
                 self._slots.drop(id)
 
-    async def _advance_locked(self, id: str, slot: _Slot, step: Callable[[Session, int], tuple[list[Event], T]]) -> T:
+    async def _advance_locked(self, id: str, slot: Slot, step: Callable[[Session, int], tuple[list[Event], T]]) -> T:
         session, at = slot.session, now()
         # A session that looks idle may have gone on at another replica, or have been pruned.
         if fresh := session is None or session.is_idle(at):
-            session = slot.session = await self._load(id)
+            self._slots.fill(id, slot, session := await self._load(id))
         assert session
         while True:
             if expiring := session.is_idle(at):

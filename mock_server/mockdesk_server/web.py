@@ -1,13 +1,14 @@
 """What every route needs: bodies in, JSON out, and the two kinds of credential."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
-from typing import Any, TypeVar
+from functools import lru_cache
+from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
@@ -40,24 +41,34 @@ def answer_headers(answer: Answer) -> dict[str, str] | None:
     return None if answer.retry_after is None else {"Retry-After": str(answer.retry_after)}
 
 
+def header(request: Request, name: bytes) -> str:
+    """As `request.headers.get(name, "")` for a lowercase name, at a fraction of its cost."""
+    value: bytes
+    for key, value in request.scope["headers"]:
+        if key == name:
+            return value.decode("latin-1")
+    return ""
+
+
 async def read_body(request: Request, limit: int = MAX_BODY) -> bytes:
     """The body, whatever its Content-Type. Of one past the limit, only enough is kept for its length to show that."""
-    stream = request.stream()
-    if int(request.headers.get("content-length", 0)) > limit:
-        return await _discard(stream, b" " * (limit + 1))
-    chunks, size = [], 0
-    async for chunk in stream:
-        chunks.append(chunk)
-        if (size := size + len(chunk)) > limit:
-            return await _discard(stream, b"".join(chunks))
-    return b"".join(chunks)
+    if int(header(request, b"content-length") or 0) > limit:
+        return await _discard(request, b" " * (limit + 1))
+    body = bytearray()
+    while len(body) <= limit:
+        if (message := await request.receive())["type"] == "http.disconnect":
+            raise ClientDisconnect
+        body += message.get("body", b"")
+        if not message.get("more_body"):
+            return bytes(body)
+    return await _discard(request, bytes(body))
 
 
-async def _discard(stream: AsyncIterator[bytes], kept: bytes) -> bytes:
+async def _discard(request: Request, kept: bytes) -> bytes:
     # A client that is still sending when its connection closes gets a reset in place of the refusal.
     with suppress(TimeoutError):
         async with asyncio.timeout(0.5):
-            async for _ in stream:
+            while (await request.receive()).get("more_body"):
                 pass
     return kept
 
@@ -76,11 +87,17 @@ def _parse(body: bytes, model: type[M]) -> M:
         raise ApiError(422, "invalid_request", f"{explain(error)}.") from None
 
 
+# The same body often opens many sessions. Its frozen model is then parsed, and its scenario hashed, once.
+_parse_short = lru_cache(maxsize=128)(_parse)
+
+
 async def read_model(request: Request, model: type[M], limit: int = MAX_BODY) -> tuple[M, bytes]:
     """The body as a model, and as it came."""
     if len(body := await read_body(request, limit)) > limit:
         raise ApiError(413, "too_large", f"The body is over {limit // MAX_BODY} MiB.")
-    return await asyncio.to_thread(_parse, body, model) if len(body) > 65536 else _parse(body, model), body
+    if len(body) > 65536:
+        return await asyncio.to_thread(_parse, body, model), body
+    return cast(M, (_parse_short if len(body) <= 8192 else _parse)(body, model)), body
 
 
 def query_number(request: Request, name: str, default: int, low: int, high: int) -> int:
@@ -91,7 +108,7 @@ def query_number(request: Request, name: str, default: int, low: int, high: int)
 
 
 def bearer(request: Request) -> str:
-    scheme, _, credential = request.headers.get("authorization", "").partition(" ")
+    scheme, _, credential = header(request, b"authorization").partition(" ")
     return credential.strip() if scheme.lower() == "bearer" else ""
 
 
@@ -99,7 +116,7 @@ def base_url(backend: Backend, request: Request) -> str:
     """Where clients reach this server."""
     if backend.settings.public_url:
         return backend.settings.public_url.rstrip("/")
-    host = request.headers.get("host") or "{}:{}".format(*request.scope["server"])
+    host = header(request, b"host") or "{}:{}".format(*request.scope["server"])
     return f"{request.scope['scheme']}://{host}"
 
 

@@ -8,7 +8,7 @@ from mockdesk_contracts.session import Abort
 from mockdesk_domains.request import Request
 from mockdesk_domains.task import task
 from mockdesk_server.backend import Backend
-from mockdesk_server.web import agent_routes, answer_headers, json_response, read_body, read_model
+from mockdesk_server.web import agent_routes, answer_headers, header, json_response, read_body, read_model
 
 
 async def get_task(backend: Backend, request: HttpRequest, id: str) -> Response:
@@ -16,7 +16,7 @@ async def get_task(backend: Backend, request: HttpRequest, id: str) -> Response:
 
 
 async def post_call(backend: Backend, request: HttpRequest, id: str) -> Response:
-    call = Request.from_body(await read_body(request), request.headers.get("idempotency-key"))
+    call = Request.from_body(await read_body(request), header(request, b"idempotency-key") or None)
     answer = await backend.sessions.call(id, call)
     return json_response(answer.body, answer.http_status, answer_headers(answer))
 

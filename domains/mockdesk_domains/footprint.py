@@ -1,0 +1,48 @@
+"""Bound a cache of worlds by what they hold, since one may have three records and the next a hundred thousand."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from mockdesk_domains.world import World
+
+BUDGET = 30_000
+"""In records, each of which takes about 2 KB."""
+_WORLD_ITSELF = 8
+_HEAVIEST = BUDGET // 8
+"""No table counts for more, so that a suite's few large ones stay cached whatever their size."""
+
+
+def _tables(world: World) -> Iterator[list[object]]:
+    scenario = world.scenario
+    for value in (*scenario.state.values(), scenario.knowledge and scenario.knowledge.documents):
+        if isinstance(value, list):
+            yield value
+
+
+class Footprint:
+    """The records of some worlds. A world that is added many times, or a table that many share, counts once."""
+
+    def __init__(self) -> None:
+        self._holders: Counter[int] = Counter()
+        self._records = 0
+
+    @property
+    def is_over_budget(self) -> bool:
+        return self._records > BUDGET
+
+    def add(self, world: World) -> None:
+        self._count(world, 1)
+
+    def remove(self, world: World) -> None:
+        self._count(world, -1)
+
+    def _count(self, world: World, change: int) -> None:
+        if self._came_or_went(world, change):
+            sizes = (min(len(table), _HEAVIEST) for table in _tables(world) if self._came_or_went(table, change))
+            self._records += change * (_WORLD_ITSELF + sum(sizes))
+
+    def _came_or_went(self, part: object, change: int) -> bool:
+        before = self._holders.pop(id(part), 0)
+        if before + change:
+            self._holders[id(part)] = before + change
+        return not before or not before + change
