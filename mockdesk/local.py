@@ -1,9 +1,7 @@
 """Reach a server on this machine: one that is running, or one started for the moment."""
 
 import tempfile
-import threading
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -39,7 +37,7 @@ def local_server(
     public_url: str | None = None,
 ) -> Iterator[Control]:
     """Run a real server on a thread, and yield its client. Without `data`, nothing is kept afterwards."""
-    from mockdesk.serving import Server, listen, local_url
+    from mockdesk.serving import serving_on_thread
     from mockdesk_domains.suite import load_suite
     from mockdesk_server.backend import Backend, Settings
 
@@ -48,21 +46,5 @@ def local_server(
     with ExitStack() as stack:
         folder = DataFolder(data or stack.enter_context(tempfile.TemporaryDirectory(prefix="mockdesk-")))
         settings = Settings(key=folder.key(), database=folder.database(), public_url=public_url)
-        listener = stack.enter_context(listen(host, port))
-        url, server = local_url(listener), Server(Backend(settings, catalog, loaded), listener)
-        ready: Future[None] = Future()
-
-        def run() -> None:
-            try:
-                server.run(lambda: ready.set_result(None))
-            except Exception as error:
-                if ready.done():
-                    raise
-                ready.set_exception(error)
-
-        thread = threading.Thread(target=run, name="mockdesk-server", daemon=True)
-        thread.start()
-        stack.callback(thread.join)
-        stack.callback(server.stop)
-        ready.result()
+        url = stack.enter_context(serving_on_thread(Backend(settings, catalog, loaded), host, port))
         yield stack.enter_context(Control(url, settings.key))

@@ -6,7 +6,9 @@ import os
 import signal
 import socket
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
 
 import uvicorn
 
@@ -83,3 +85,28 @@ class Server:
 
     def stop(self) -> None:
         self._uvicorn.should_exit = True
+
+
+@contextmanager
+def serving_on_thread(backend: Backend, host: str = "127.0.0.1", port: int = 0) -> Iterator[str]:
+    """Serve for the length of the block, which is given the URL."""
+    with listen(host, port) as listener:
+        url, server = local_url(listener), Server(backend, listener)
+        ready: Future[None] = Future()
+
+        def run() -> None:
+            try:
+                server.run(lambda: ready.set_result(None))
+            except Exception as error:
+                if ready.done():
+                    raise
+                ready.set_exception(error)
+
+        thread = threading.Thread(target=run, name="mockdesk-server", daemon=True)
+        thread.start()
+        try:
+            ready.result()
+            yield url
+        finally:
+            server.stop()
+            thread.join()
