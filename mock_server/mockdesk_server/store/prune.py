@@ -161,7 +161,7 @@ class _Pruner:
         """Those of requests that were refused after their key had been claimed."""
         id, at = request_keys.c.id, min(self._cutoff, self._now - _GRACE)
         unused = ~select(events).where(events.c.session == id).exists(), ~select(runs).where(runs.c.id == id).exists()
-        old = id.between("s-", _id_at("s", at)) | id.between("r-", _id_at("r", at))
+        old = (id < _id_at("r", at)) | and_(id > "s-", id < _id_at("s", at))
 
         def forget(ids: Sequence[str], connection: Connection) -> None:
             self.pruned.keys += self._delete(connection, id, id.in_(ids), *unused)

@@ -1,0 +1,13 @@
+"""The image's health check, since it has no curl: exit 0 when the server in this container is ready."""
+
+import os
+import sys
+from http.client import HTTPConnection
+
+connection = HTTPConnection("127.0.0.1", int(os.environ.get("MOCKDESK_PORT", 8787)), timeout=8)
+try:
+    connection.request("GET", "/readyz")
+    status = connection.getresponse().status
+except OSError as error:
+    sys.exit(f"The server does not answer: {error}")
+sys.exit(0 if status == 200 else f"/readyz answered {status}.")
