@@ -1,46 +1,27 @@
 """From a name to an agent: a built-in one, or a Python function of the user's."""
 
-from collections.abc import Callable, Sequence
-from functools import cache
+import math
+from collections.abc import Sequence
 
 from mockdesk.importing import import_object, source_hash
-from mockdesk.reference_states import reference_states
+from mockdesk.proposers import LOCAL_MODEL, SELECTORS, proposer_for, repeatable
 from mockdesk.rerun import differing_calls
-from mockdesk_client.baselines import chance, majority, naive_bayes, rules
-from mockdesk_client.baselines.desk import Example, Selector
 from mockdesk_client.controls import CONTROLS
-from mockdesk_client.runner.driver import Driver
+from mockdesk_client.runner.driver import Driver, TimeLimit
 from mockdesk_client.runner.function import AgentFunction, Function
 from mockdesk_client.runner.process import Process
 from mockdesk_client.selecting import selector_agent
+from mockdesk_client.selectors.cascade import Direct
 from mockdesk_client.study import STUDY_AGENTS
 from mockdesk_contracts.base import MockdeskError
-from mockdesk_contracts.call import Proposal
 from mockdesk_contracts.parsing import suggest
 from mockdesk_contracts.report import Report
 from mockdesk_contracts.run import Episode
 from mockdesk_domains.catalog import Catalog
-from mockdesk_domains.suite import load_suite
 
 AgentSource = str | AgentFunction | Sequence[str] | Driver
-"""A built-in name, `module:function`, a function, or a command's words."""
+"""A built-in name, `module:function`, `hf:MODEL`, a function, or a command's words."""
 
-
-@cache
-def _examples() -> list[Example]:
-    states = reference_states(load_suite("tickets-selector", verify=False), "development")
-    return [
-        (task, Proposal(tool=call.tool.name, arguments=call.arguments)) for _, task, right in states for call in right
-    ]
-
-
-SELECTORS: dict[str, Callable[[], Selector]] = {
-    "rules": lambda: rules.select,
-    "naive-bayes": lambda: naive_bayes.fit(_examples()),
-    "majority": lambda: majority.fit(_examples()),
-    "random": lambda: chance.seeded(0),
-}
-"""Each builds a baseline of the tickets domain. The fitted ones see the built-in development split alone."""
 
 _REFUND_AGENTS: dict[str, AgentFunction] = {**CONTROLS, **STUDY_AGENTS}
 BUILT_IN = (*SELECTORS, *_REFUND_AGENTS)
@@ -49,6 +30,8 @@ BUILT_IN = (*SELECTORS, *_REFUND_AGENTS)
 def driver_for(agent: AgentSource) -> Driver:
     if isinstance(agent, Driver):
         return agent
+    if isinstance(agent, str) and agent.startswith(LOCAL_MODEL):
+        return Direct(proposer_for(agent))
     if isinstance(agent, str):
         return _function(import_object(agent), agent) if ":" in agent else _built_in(agent)
     if callable(agent):
@@ -76,6 +59,8 @@ def _built_in_function(name: str) -> AgentFunction:
 
 def rerun_differences(report: Report, episodes: Sequence[Episode], catalog: Catalog | None = None) -> list[str] | None:
     """Where a run's calls differ from those that its built-in agent makes now. None for any other agent."""
+    if selecting := repeatable(report.run.settings):
+        return differing_calls(selecting.agent(TimeLimit(math.inf)), episodes, catalog)
     if (name := report.run.settings.get("built_in")) not in BUILT_IN:
         return None
     return differing_calls(_built_in_function(name), episodes, catalog)

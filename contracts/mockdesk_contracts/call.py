@@ -41,6 +41,8 @@ class Meta(Input):
     """What the primary selector proposed, before any gate."""
     fallback: bool | None = None
     """Whether a fallback chose this call in the primary's place."""
+    primary_error: str | None = None
+    """Why the primary selector, which was called, gave no proposal."""
     input_tokens: int | None = Field(default=None, ge=0)
     output_tokens: int | None = Field(default=None, ge=0)
     model_seconds: float | None = Field(default=None, ge=0)

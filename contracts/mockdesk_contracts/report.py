@@ -66,6 +66,8 @@ class Usage(Output):
 
     primary_calls: int = 0
     """Decisions for which the primary selector was run."""
+    primary_errors: int = 0
+    """Primary calls that gave no proposal, which a fallback covered for."""
     proposals: int = 0
     proposals_used: int = 0
     """Proposals that no fallback replaced."""

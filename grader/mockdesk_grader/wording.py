@@ -139,6 +139,9 @@ def cautions(report: Report) -> list[str]:
         found.append(f"These guards were switched off: {', '.join(report.run.disable_guards)}.")
     if (frozen := freeze_text(report.run)) and not report.run.settings["freeze"].get("matches"):
         found.append(frozen)
+    if errors := report.usage.primary_errors:
+        calls = counted(report.usage.primary_calls, "call")
+        found.append(f"The primary selector failed in {errors:,} of {calls}. Each cause is logged as primary_error.")
     return found + report.warnings
 
 

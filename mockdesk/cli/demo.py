@@ -36,8 +36,8 @@ def command(out: Path | None, force: bool) -> None:
       mockdesk demo
       mockdesk demo --out demo
     """
-    from mockdesk.agents import SELECTORS
     from mockdesk.local import local_server
+    from mockdesk.proposers import SELECTORS
     from mockdesk_grader.html import render_report
     from mockdesk_grader.run_file import write_whole
 
@@ -89,8 +89,8 @@ def _study(control: "Control") -> dict[str, "RunResult"]:
 
 
 def _baselines(control: "Control") -> dict[str, "RunResult"]:
-    from mockdesk.agents import SELECTORS
     from mockdesk.cli.report_view import print_table
+    from mockdesk.proposers import SELECTORS
     from mockdesk.running import run
     from mockdesk_grader.wording import fraction, interval_text
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
+from mockdesk.cli.gate import SELECTOR_HELP
 from mockdesk.cli.options import FILE
 from mockdesk.cli.thresholds import Command
 from mockdesk_contracts.base import MockdeskError
@@ -16,7 +17,10 @@ if TYPE_CHECKING:
     from mockdesk_client.runner.pulling import Pull
 
 _OPTIONS = (
-    click.option("--agent", metavar="NAME", help="A built-in agent, module:function or path/to/file.py:function."),
+    click.option("--agent", metavar="NAME", help="A built-in agent, module:function, file.py:function or hf:MODEL."),
+    click.option("--selector", metavar="SELECTOR", help=f"Make each call that it proposes. {SELECTOR_HELP}"),
+    click.option("--gate", type=FILE, help="From `mockdesk gate fit`: make only the proposals that reach it."),
+    click.option("--fallback", metavar="SELECTOR", help="What decides below the gate, such as rules."),
     click.option("--webhook", metavar="URL", help="POST each task and its agent URL to this service."),
     click.option("--pull", is_flag=True, help="Print next_url, and wait while workers take the episodes."),
     click.option("--model", metavar="NAME", help="Run a tool-calling loop on this model."),
@@ -38,6 +42,28 @@ def _named(agent: Any) -> "Driver":
     from mockdesk.agents import driver_for
 
     return driver_for(agent)
+
+
+def _agent(agent: str, gate: Path | None, fallback: str | None) -> "Driver":
+    from mockdesk.proposers import LOCAL_MODEL, SELECTORS
+
+    if not (gate or fallback):
+        return _named(agent)
+    if agent not in SELECTORS and not agent.startswith(LOCAL_MODEL):
+        raise click.UsageError("Only a selector can be gated. Give it as --selector, in place of --agent.")
+    return _selector(agent, gate, fallback)
+
+
+def _selector(selector: str, gate: Path | None, fallback: str | None) -> "Driver":
+    from mockdesk.gate_files import read_gate
+    from mockdesk.proposers import cascade_for, proposer_for
+    from mockdesk_client.selectors.cascade import Direct
+
+    if gate and fallback:
+        return cascade_for(selector, read_gate(gate).threshold, fallback)
+    if gate or fallback:
+        raise click.UsageError("--gate and --fallback go together, as in --gate gate.json --fallback rules.")
+    return Direct(proposer_for(selector))
 
 
 def _webhook(url: str) -> "Driver":
@@ -90,7 +116,8 @@ class _Way(NamedTuple):
 
 
 _WAYS = {
-    "agent": _Way(_named),
+    "agent": _Way(_agent, ("gate", "fallback")),
+    "selector": _Way(_selector, ("gate", "fallback")),
     "webhook": _Way(_webhook),
     "pull": _Way(_pull),
     "model": _Way(_model, ("base_url", "api_key_env", "system_prompt", "model_option")),
@@ -105,10 +132,9 @@ def chosen_agent(given: dict[str, Any]) -> "Driver | Pull":
         found = f", not {' and '.join(map(_spelled, chosen))}" if chosen else ""
         raise click.UsageError(f"Give exactly one of {', '.join(map(_spelled, _WAYS))}{found}.")
     way = _WAYS[chosen[0]]
-    for name, other in _WAYS.items():
-        for extra in other.extras:
-            if given[extra] and extra not in way.extras:
-                raise click.UsageError(f"{_spelled(extra)} goes with {_spelled(name)}.")
+    for extra, name in {extra: name for name, other in _WAYS.items() for extra in other.extras}.items():
+        if given[extra] and extra not in way.extras:
+            raise click.UsageError(f"{_spelled(extra)} goes with {_spelled(name)}.")
     return way.build(given[chosen[0]], *(given[extra] for extra in way.extras))
 
 

@@ -69,7 +69,8 @@ def _usage(results: Sequence[Result]) -> Usage:
     decisions = [meta for meta in metas if meta.proposal or meta.fallback is not None]
     fallbacks = sum(bool(meta.fallback) for meta in decisions)
     return Usage(
-        primary_calls=sum(bool(meta.proposal) or not meta.fallback for meta in decisions),
+        primary_calls=sum(bool(meta.proposal or meta.primary_error) or not meta.fallback for meta in decisions),
+        primary_errors=sum(bool(meta.primary_error) for meta in decisions),
         proposals=sum(bool(meta.proposal) for meta in decisions),
         proposals_used=sum(bool(meta.proposal) and not meta.fallback for meta in decisions),
         fallback_calls=fallbacks,

@@ -37,13 +37,10 @@ Halt = Callable[[], Breakdown | None]
 """Stops an agent from another thread. It may return what to log in case of a timeout."""
 
 
-class Turn:
-    """One episode in a driver's hands."""
+class TimeLimit:
+    """How long some work may take, and the way to stop it."""
 
-    def __init__(self, id: str, session: Agent, public_url: str, timeout: float) -> None:
-        self.id, self.session = id, session
-        self.public_url = public_url
-        """The agent URL for other programs. This process may be unable to reach it, and uses `session`."""
+    def __init__(self, timeout: float) -> None:
         self.deadline = time.monotonic() + timeout
         self.halted = threading.Event()
         self._halt: Halt | None = None
@@ -64,6 +61,16 @@ class Turn:
         with self._lock:
             self.halted.set()
             return self._halt() if self._halt else None
+
+
+class Turn(TimeLimit):
+    """One episode in a driver's hands."""
+
+    def __init__(self, id: str, session: Agent, public_url: str, timeout: float) -> None:
+        super().__init__(timeout)
+        self.id, self.session = id, session
+        self.public_url = public_url
+        """The agent URL for other programs. This process may be unable to reach it, and uses `session`."""
 
 
 class Driver(ABC):

@@ -6,7 +6,7 @@ from typing import Any
 
 import httpx
 
-from mockdesk_client.runner.driver import Outage, Turn
+from mockdesk_client.runner.driver import Outage, TimeLimit
 from mockdesk_client.runner.redaction import redact, url_secrets
 from mockdesk_client.transport import client_options, encode
 from mockdesk_contracts.base import MockdeskError
@@ -37,7 +37,7 @@ class Endpoint:
         self,
         http: httpx.Client,
         body: Any,
-        turn: Turn,
+        turn: TimeLimit,
         is_busy: Callable[[httpx.Response], bool],
         *,
         repeatable: bool = False,

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from mockdesk_client.agent import Agent
-from mockdesk_client.runner.driver import Driver, Turn
+from mockdesk_client.runner.driver import Driver, TimeLimit, Turn
 from mockdesk_contracts.base import MockdeskError
 
 AgentFunction = Callable[[Agent], object]
@@ -30,11 +30,13 @@ class Function(Driver):
             pass  # compiled functions may have no signature
 
     def play(self, turn: Turn) -> str | None:
-        turn.on_halt(partial(_unwind, threading.current_thread()))
-        returned = self._function(turn.session)
-        if inspect.isawaitable(returned):
-            returned = self._running_loop().wait_for(returned, turn)
+        returned = self.call(turn.session, turn)
         return returned if isinstance(returned, str) else None
+
+    def call(self, argument: Any, limit: TimeLimit) -> object:
+        limit.on_halt(partial(_unwind, threading.current_thread()))
+        returned = self._function(argument)
+        return self._running_loop().wait_for(returned, limit) if inspect.isawaitable(returned) else returned
 
     def _running_loop(self) -> "_Loop":
         # All episodes share a loop, because an agent's async clients work only on the one where they were first used.
@@ -70,7 +72,7 @@ class _Loop:
         with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
             runner.run(self._closing.wait())
 
-    def wait_for(self, awaitable: Awaitable[object], turn: Turn) -> object:
+    def wait_for(self, awaitable: Awaitable[object], turn: TimeLimit) -> object:
         async def caught() -> tuple[object, BaseException | None]:
             try:
                 return await awaitable, None

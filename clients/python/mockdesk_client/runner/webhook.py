@@ -4,7 +4,7 @@ import json
 
 import httpx
 
-from mockdesk_client.runner.driver import AgentFailed, Driver, Outage, Turn
+from mockdesk_client.runner.driver import AgentFailed, Driver, Outage, TimeLimit, Turn
 from mockdesk_client.runner.endpoint import Endpoint
 
 _MISADDRESSED = (401, 403, 404, 405, 407)
@@ -19,21 +19,25 @@ class Webhook(Driver):
     def play(self, turn: Turn) -> str | None:
         task = turn.session.task().model_dump(mode="json")
         body = {"agent_url": turn.public_url, "mcp_url": f"{turn.public_url}/mcp", "task": task}
+        if (response := self.post(body, turn)).status_code != 202:
+            return _message(response)
+        while not turn.session.task().done and not turn.halted.wait(0.1):
+            pass
+        return None
+
+    def post(self, body: object, limit: TimeLimit) -> httpx.Response:
+        """A successful reply. Anything else raises the Breakdown that it amounts to."""
         try:
             with self._endpoint.client() as http:
                 # Only what the service cannot have acted on is sent again.
-                response = self._endpoint.post(http, body, turn, lambda reply: reply.status_code == 429)
+                response = self._endpoint.post(http, body, limit, lambda reply: reply.status_code == 429)
         except httpx.HTTPError as error:
             raise AgentFailed(f"The webhook took the task and gave no whole reply: {error!r}") from None
         if response.is_redirect or response.status_code in _MISADDRESSED:
             raise Outage(self._endpoint.answered(response), lasting=True)
         if not response.is_success:
             raise AgentFailed(self._endpoint.answered(response))
-        if response.status_code != 202:
-            return _message(response)
-        while not turn.session.task().done and not turn.halted.wait(0.1):
-            pass
-        return None
+        return response
 
 
 def _message(response: httpx.Response) -> str | None:

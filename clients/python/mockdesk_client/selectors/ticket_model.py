@@ -1,0 +1,72 @@
+"""A language model as a selector for the tickets domain: one multiple-choice question for each part of a call."""
+
+import time
+from collections.abc import Sequence
+
+from mockdesk_client.baselines.desk import PRIORITIES, REQUIRED, Desk, concluding
+from mockdesk_client.runner.driver import TimeLimit
+from mockdesk_client.selectors.language_model import LanguageModel
+from mockdesk_client.selectors.proposer import Proposer
+from mockdesk_contracts.call import Meta, Proposal
+from mockdesk_contracts.task import Task
+
+_ACTIONS = {
+    "tell the customer the priority": "read_ticket",
+    "change the priority": "set_priority",
+    "ask the customer for more information": "ask_user",
+    "hand off to a person": "handoff",
+}
+_QUESTIONS = {
+    "action": "What should the support agent do next?",
+    "ticket_id": "Which ticket does the customer want the agent to act on?",
+    "priority": "Which new priority does the customer want?",
+}
+
+
+class TicketModel(Proposer):
+    domain = "tickets"
+
+    def __init__(self, model: LanguageModel) -> None:
+        self._model, self.name = model, f"hf:{model.name}"
+        self.settings = {"kind": "hf", "model": model.name, "revision": model.revision, "input_limit": model.limit}
+
+    def propose(self, task: Task, limit: TimeLimit) -> tuple[Proposal, Meta]:
+        quiz, start = _Quiz(self._model), time.perf_counter()
+        proposal = concluding(quiz.select)(task)
+        if not quiz.lengths:
+            return proposal, Meta()
+        cost = {"input_tokens": sum(quiz.lengths), "model_seconds": round(time.perf_counter() - start, 4)}
+        return proposal, Meta.model_validate(cost | {"longest_input": max(quiz.lengths), "options": quiz.options})
+
+
+class _Quiz:
+    """The questions of one decision, with the probability of every option."""
+
+    def __init__(self, model: LanguageModel) -> None:
+        self._model = model
+        self.options: dict[str, dict[str, float]] = {}
+        self.lengths: list[int] = []
+
+    def select(self, task: Task) -> Proposal:
+        desk = Desk.of(task)
+        said = "\n".join(f"Customer: {turn}" for turn in desk.turns)
+        values = {"ticket_id": list(desk.tickets), "priority": list(PRIORITIES)}
+        actions = {words: tool for words, tool in _ACTIONS.items() if all(values[name] for name in REQUIRED[tool])}
+        tool = actions[self._ask("action", f"{_situation(desk)}\n{said}", list(actions))]
+        arguments = {name: self._ask(name, said, values[name]) for name in REQUIRED[tool]}
+        confidence = min(max(each.values()) for each in self.options.values())
+        return Proposal(tool=tool, arguments=arguments, confidence=confidence)
+
+    def _ask(self, part: str, text: str, options: Sequence[str]) -> str:
+        listed = "\n".join(f"- {option}" for option in options)
+        probabilities, tokens = self._model.score(f"{text}\n\n{_QUESTIONS[part]}\nOPTIONS:\n{listed}", options)
+        self.lengths.append(tokens)
+        self.options[part] = scored = dict(zip(options, probabilities, strict=True))
+        return max(scored, key=scored.__getitem__)
+
+
+def _situation(desk: Desk) -> str:
+    locks = "; ".join(
+        f"{id} is {'locked' if each.get('locked') else 'not locked'}" for id, each in desk.tickets.items()
+    )
+    return f"Tickets: {locks or 'none'}. Updates are {'allowed' if desk.can_update else 'not allowed'}."

@@ -1,0 +1,44 @@
+"""Read the two files of a confidence gate: calibration states, and the fitted gate."""
+
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from mockdesk_contracts.base import MockdeskError
+from mockdesk_contracts.parsing import explain
+from mockdesk_domains.files.json_text import read_json, read_json_lines
+from mockdesk_domains.files.source import Spot, read_text
+from mockdesk_grader.gate import Gate, Judged
+
+Model = TypeVar("Model", bound=BaseModel)
+
+_A_STATE = 'Each state is an object such as {"family": "f-1", "correct": true, "confidence": 0.9}.'
+_A_GATE = "`mockdesk gate fit STATES --out FILE` writes a gate."
+
+
+def read_states(path: Path) -> list[Judged]:
+    """JSON Lines, or a JSON list, whatever the file is called."""
+    is_list = path.is_file() and read_text(path).lstrip().startswith("[")
+    source = read_json(path) if is_list else read_json_lines(path)
+    spots = [Spot(source, (index,), value) for index, value in enumerate(source.documents)]
+    if not (spots := spots[0].items() if is_list else spots):
+        raise MockdeskError(f"{path} holds no states. `mockdesk gate calibrate` records them.")
+    return [_validated(Judged, spot, _A_STATE) for spot in spots]
+
+
+def read_gate(path: Path) -> Gate:
+    try:
+        source = read_json(path)
+    except MockdeskError as error:
+        raise MockdeskError(f"{error} {_A_GATE}") from None
+    return _validated(Gate, Spot(source, (0,), next(iter(source.documents), None)), _A_GATE)
+
+
+def _validated(model: type[Model], spot: Spot, fix: str) -> Model:
+    if not isinstance(spot.value, dict):
+        raise spot.error(f"this is no JSON object. {fix}")
+    try:
+        return model.model_validate(spot.value)
+    except ValidationError as error:
+        raise spot.error(f"{explain(error)}. {fix}", error.errors()[0]["loc"]) from None
