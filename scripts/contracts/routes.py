@@ -85,12 +85,12 @@ _CONTROL = [
     Operation("POST /v1/runs/{id}/sessions", "startEpisode", "Start the next episode, or one that was interrupted",
               {201: SessionCreated, 204: None}, StartEpisode),
     Operation("GET /v1/runs/{id}/report", "getReport", "Report on a run as it stands", {200: Report}),
-    Operation("GET /metrics", "getMetrics", "Read the server's Prometheus metrics", {200: {"type": "string"}},
-              media_type="text/plain"),
 ]
 _OPEN = [
     Operation("GET /healthz", "getHealth", "Check that the database answers", {200: _STATUS}),
-    Operation("GET /readyz", "getReadiness", "Check that the server takes requests", {200: _STATUS}),
+    Operation("GET /readyz", "getReadiness", "Check that the database takes writes", {200: _STATUS}),
+    Operation("GET /metrics", "getMetrics", "Read the server's Prometheus metrics", {200: {"type": "string"}},
+              media_type="text/plain"),
     Operation("POST /next/{token}", "nextEpisode", "Take a run's next episode; 204 when none is left",
               {201: NextEpisode, 204: None}),
 ]

@@ -1,0 +1,19 @@
+"""A Pydantic AI agent, over MCP. Set OPENAI_API_KEY, and OPENAI_BASE_URL for a server other than OpenAI's.
+
+mockdesk run --suite tickets --out run.json -- python examples/recipes/pydantic_ai_agent.py MODEL
+"""
+
+import json
+import os
+import sys
+
+from pydantic_ai import Agent
+from pydantic_ai.mcp import MCPToolset
+from pydantic_ai.models.openai import OpenAIChatModel
+
+task = json.load(sys.stdin)
+# The server's instructions hold the rules, the context and the documents. A blocked call is shown to the model as
+# a failure, where the default would ask for a retry and raise at the second.
+desk = MCPToolset(os.environ["MOCKDESK_MCP_URL"], include_instructions=True, tool_error_behavior="failed")
+agent = Agent(OpenAIChatModel(sys.argv[1]), toolsets=[desk])
+print(agent.run_sync(task["messages"][0]["content"]).output)
