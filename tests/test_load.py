@@ -207,7 +207,7 @@ def test_the_web_page_audits_each_test_and_a_failure_outlasts_a_later_pass(contr
                 "success"
             ]
             time.sleep(2)
-            page.request("GET", "/stop")
+            page.post("/stop").raise_for_status()
             return page.get("/stats/failures/csv").text
 
         until(is_listening)

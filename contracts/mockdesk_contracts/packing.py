@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from mockdesk_contracts.base import MockdeskError, canonical, sha256
+from mockdesk_contracts.base import MockdeskError
 from mockdesk_contracts.log import Log
 from mockdesk_contracts.run import Episode, Packed, PackedEpisode, PackedSession
 from mockdesk_contracts.scenario import Scenario
+from mockdesk_contracts.tables import encode_table
 
 _LARGE = 2048
 _SECTIONS = ("state", "knowledge")
@@ -17,10 +18,10 @@ def pack_scenario(scenario: Scenario, blobs: dict[str, Any]) -> dict[str, Any]:
     """The scenario as JSON, with each large list moved into `blobs`."""
 
     def pack(value: Any) -> Any:
-        if not isinstance(value, list) or len(text := canonical(value)) < _LARGE:
+        if not isinstance(value, list) or len((table := encode_table(value)).text) < _LARGE:
             return value
-        blobs.setdefault(key := sha256(text), value)
-        return {_REFERENCE: key}
+        blobs.setdefault(table.hash, value)
+        return {_REFERENCE: table.hash}
 
     data = scenario.data
     return data | {name: {k: pack(v) for k, v in data[name].items()} for name in _SECTIONS if name in data}

@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Discriminator, Field, StrictBool, StrictInt, Tag, model_validator
 
-from mockdesk_contracts.base import Input, digest
+from mockdesk_contracts.base import Input, sha256
+from mockdesk_contracts.tables import scenario_text
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Mode = Literal["open", "one_action"]
@@ -161,7 +162,7 @@ class Scenario(Input):
 
     @cached_property
     def hash(self) -> str:
-        return digest(self.data)
+        return sha256(scenario_text(self.data))
 
     @property
     def family(self) -> str:

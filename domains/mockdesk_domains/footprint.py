@@ -1,7 +1,7 @@
 """Bound a cache of worlds by what they hold, since one may have three records and the next a hundred thousand."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 
 from mockdesk_domains.world import World
 
@@ -12,7 +12,7 @@ _HEAVIEST = BUDGET // 8
 """No table counts for more, so that a suite's few large ones stay cached whatever their size."""
 
 
-def _tables(world: World) -> Iterator[list[object]]:
+def _tables(world: World) -> Iterator[Sized]:
     scenario = world.scenario
     for value in (*scenario.state.values(), scenario.knowledge and scenario.knowledge.documents):
         if isinstance(value, list):

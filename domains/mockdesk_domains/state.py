@@ -27,7 +27,14 @@ class SharedRows(Generic[R]):
         self.type = type
         self.by_id = {record.id: record for record in records}
         self.any_mutable = any(any_mutable(vars(record).values()) for record in records)
+        self._dumped: dict[str, Any] = {}
         self._indexes: dict[str, dict[Hashable, list[R]]] = {}
+
+    def dumped(self, id: str) -> Any:
+        """A record as an agent sees it. Every task that shows it shares the one copy."""
+        if id not in self._dumped:
+            self._dumped[id] = dump(self.by_id[id])
+        return self._dumped[id]
 
     def having(self, field: str, value: Hashable) -> list[R]:
         if field not in self._indexes:

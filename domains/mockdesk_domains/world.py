@@ -9,10 +9,10 @@ from weakref import WeakValueDictionary
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json
 
-from mockdesk_contracts.base import sha256
 from mockdesk_contracts.log import Change
 from mockdesk_contracts.parsing import Location, problems, suggest
 from mockdesk_contracts.scenario import Scenario
+from mockdesk_contracts.tables import encode_table
 from mockdesk_domains.common import ABSTAIN, ASK_USER, FINISH, HANDOFF
 from mockdesk_domains.domain import Domain
 from mockdesk_domains.errors import ScenarioError
@@ -82,7 +82,9 @@ class World:
         state, fields = self.state(changed), self.domain.settings.model_fields
         context = {name: dump(value) for name, value in self.settings.items() if not fields[name].exclude}
         for name, settled in self._settled_rows.items():
-            context[name] = self._visible_rows(state, name) if settled is None or name in changed else settled
+            context[name] = settled
+            if settled is None or name in changed:
+                context[name] = self._visible_rows(state, name, changed.get(name, ()))
         return context
 
     @cached_property
@@ -99,9 +101,10 @@ class World:
                 settled[name] = None
         return settled
 
-    def _visible_rows(self, state: Any, table: str) -> list[Any]:
-        shown = self.domain.visibility.get(table)
-        return [dump(row) for row in getattr(state, table) if shown is None or shown(state, row)]
+    def _visible_rows(self, state: Any, table: str, own: Collection[str] = ()) -> list[Any]:
+        shown, shared = self.domain.visibility.get(table), self.rows[table]
+        rows = (row for row in getattr(state, table) if shown is None or shown(state, row))
+        return [dump(row) if row.id in own else shared.dumped(row.id) for row in rows]
 
 
 @cache
@@ -129,10 +132,9 @@ def _strict(adapter: TypeAdapter[Any], data: bytes, location: Location, keys: Co
 
 
 def _rows(name: str, type: type[Record], data: Any) -> SharedRows[Any]:
-    text = _json(data)
-    key = (type, sha256(text.decode()))
+    key = (type, encode_table(data).hash)
     if (rows := _parsed.get(key)) is None:
-        records = _strict(_adapter(list[type]), text, ("state", name), type.model_fields)  # type: ignore[valid-type]
+        records = _strict(_adapter(list[type]), _json(data), ("state", name), type.model_fields)  # type: ignore[valid-type]
         seen = set()
         for index, record in enumerate(records):
             if record.id in seen:

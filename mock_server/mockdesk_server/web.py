@@ -43,10 +43,9 @@ def answer_headers(answer: Answer) -> dict[str, str] | None:
 
 def header(request: Request, name: bytes) -> str:
     """As `request.headers.get(name, "")` for a lowercase name, at a fraction of its cost."""
-    value: bytes
     for key, value in request.scope["headers"]:
         if key == name:
-            return value.decode("latin-1")
+            return str(value, "latin-1")
     return ""
 
 

@@ -3,9 +3,10 @@
 import logging
 import os
 import time
+from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import gevent
 from gevent.lock import RLock
@@ -40,7 +41,7 @@ class Conductor:
 
     def __init__(self, environment: Environment, runner: Runner) -> None:
         self._environment, self._runner = environment, runner
-        self._options: Any = environment.parsed_options
+        self._options = cast(Namespace, environment.parsed_options)
         self._name = runner.client_id if isinstance(runner, WorkerRunner) else "local"
         self._total: Verdict | None = None
         self._awaited: set[str] = set()

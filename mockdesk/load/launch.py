@@ -39,7 +39,7 @@ def allow_many_sockets() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 65536) if hard > 0 else 10240), hard))
 
 
-def _without(prefix: str) -> dict[str, str]:
+def environment_without(prefix: str) -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not name.startswith(prefix)}
 
 
@@ -66,7 +66,7 @@ def server_process(*options: str) -> Iterator[ServerProcess]:
     """`mockdesk serve` on a free loopback port, with a key and a data folder that last as long as it does."""
     with tempfile.TemporaryDirectory(prefix="mockdesk-") as folder:
         key, output = secrets.token_urlsafe(24), Path(folder, "output.txt")
-        env = _without("MOCKDESK_") | {"MOCKDESK_DATA": folder, "MOCKDESK_KEY": key}
+        env = environment_without("MOCKDESK_") | {"MOCKDESK_DATA": folder, "MOCKDESK_KEY": key}
         with running([sys.executable, "-m", "mockdesk", "serve", "--port", "0", *options], output, env) as process:
             deadline = time.monotonic() + _START_SECONDS
             while not (announced := DataFolder(folder).announced()):
@@ -91,7 +91,7 @@ def run_locust(url: str, key: str, users: int, seconds: int, disable_guards: Seq
         }
         command = [sys.executable, "-m", "locust", "--headless", "--only-summary"]
         command += [f"--{name}={value}" for name, value in options.items() if value]
-        with running(command, output, _without("LOCUST_") | {"MOCKDESK_KEY": key}) as process:
+        with running(command, output, environment_without("LOCUST_") | {"MOCKDESK_KEY": key}) as process:
             process.wait()
         if not result.exists():
             raise MockdeskError(f"Locust ended without a verdict: {last_words(output)}")
