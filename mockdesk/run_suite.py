@@ -16,10 +16,10 @@ from mockdesk_domains.suite import Suite, builtin_suites, load_suite
 class RunSuite:
     name: str
     hash: str
-    domains: set[str] | None = None
+    scenarios: list[Scenario] | None = None
     """None when only the server has the suite."""
-    inline: list[Scenario] | None = None
-    """The scenarios to send with the run, when the server does not know them by name."""
+    inline: bool = False
+    """Whether they are sent with the run, because the server does not know them by name."""
     served: tuple[Path, ...] = ()
     """For the run's own server to load, which spares a large suite the limit on a request's size."""
     freeze: Path | None = None
@@ -30,24 +30,17 @@ class RunSuite:
 def find_suite(source: str | Path | Suite, catalog: Catalog, control: Control | None) -> RunSuite:
     """A built-in name comes first, then a file or a folder, then a suite of the server at `control`."""
     if isinstance(source, Suite):
-        return RunSuite(source.name, source.hash, _domains(source), inline=source.scenarios)
+        return RunSuite(source.name, source.hash, source.scenarios, inline=True)
     if isinstance(source, str) and source in builtin_suites():
         suite, freeze = load_suite(source, catalog, verify=False), freeze_of(builtin_suites()[source])
-        return RunSuite(source, suite.hash, _domains(suite), freeze=freeze, freeze_name=f"{source}/freeze.json")
+        return RunSuite(source, suite.hash, suite.scenarios, freeze=freeze, freeze_name=f"{source}/freeze.json")
     if isinstance(source, str) and control and not _exists(source):
         hashes = {suite.name: suite.hash for suite in control.suites()}
         if source not in hashes:
-            raise MockdeskError(
-                f"There is no file, folder or server suite {source!r}. {suggest(source, hashes)}"
-            )
+            raise MockdeskError(f"There is no file, folder or server suite {source!r}. {suggest(source, hashes)}")
         return RunSuite(source, hashes[source])
     suite, path = load_suite(source, catalog), Path(source).expanduser()
-    inline, served = (suite.scenarios, ()) if control else (None, (path,))
-    return RunSuite(suite.name, suite.hash, _domains(suite), inline, served, freeze_of(path))
-
-
-def _domains(suite: Suite) -> set[str]:
-    return {scenario.domain for scenario in suite.scenarios}
+    return RunSuite(suite.name, suite.hash, suite.scenarios, bool(control), () if control else (path,), freeze_of(path))
 
 
 def _exists(source: str) -> bool:

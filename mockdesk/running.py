@@ -66,7 +66,7 @@ class Plan:
             raise MockdeskError("jobs must be at least 1, and timeout a number of seconds above 0, up to a week.")
         self.agent, self.catalog, self.jobs, self.timeout = agent, catalog, jobs, timeout
         self.suite = found = find_suite(suite, catalog, control)
-        if agent.domain and found.domains and agent.domain not in found.domains:
+        if agent.domain and found.scenarios and all(scenario.domain != agent.domain for scenario in found.scenarios):
             problem = f"The agent {agent.name} works only in the {agent.domain} domain"
             raise MockdeskError(f"{problem}, and the suite {found.name} has no scenario of it.")
         recorded = {**agent.settings, **(settings or {}), "jobs": jobs, "timeout": timeout}
@@ -78,13 +78,20 @@ class Plan:
             self.new = NewRun(
                 agent=name or agent.name[:200],
                 suite=found.name,
-                scenarios=found.inline,
+                scenarios=found.scenarios if found.inline else None,
                 settings=recorded,
                 idle_seconds=timeout + GRACE if isinstance(agent, Pull) else _NEVER_IDLE,
                 **choices,
             )
         except ValidationError as error:
             raise MockdeskError(f"Bad run: {explain(error)}.") from None
+
+    @property
+    def size(self) -> int:
+        """How many episodes there will be, as far as that is known here."""
+        new = self.new
+        chosen = new.only or [s for s in self.suite.scenarios or () if new.split in (None, s.labels.split)]
+        return len(chosen) * len(new.arms) * new.trials
 
     def register(self, control: Control) -> Run:
         run = control.progress(control.create_run(self.new).id).run

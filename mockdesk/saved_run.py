@@ -1,13 +1,15 @@
 """Play a run so that it ends in a file, and so that whatever stops it, it can be resumed."""
 
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from mockdesk.local import local_server
 from mockdesk.partial_run import Note, PartialRun
 from mockdesk.running import Plan, RunResult
+from mockdesk.server_process import server_process
 from mockdesk_client.control import Control
 from mockdesk_client.runner.workers import Watcher
 from mockdesk_client.transport import ServerError
@@ -15,18 +17,29 @@ from mockdesk_contracts.base import MockdeskError
 from mockdesk_contracts.run import Run
 from mockdesk_grader.run_file import read_run_file
 
+_WORTH_A_PROCESS = 200
+"""Episodes. A server in a process of its own takes a second longer to start, and then plays twice as fast."""
+
+
+@dataclass(frozen=True)
+class OwnServer:
+    """How to start the run's own server."""
+
+    domains: Sequence[Path]
+    listening: Mapping[str, Any]
+    """Any of `host`, `port` and `public_url`."""
+
+    def start(self, plan: Plan, data: Path) -> AbstractContextManager[Control]:
+        options: dict[str, Any] = {"suites": plan.suite.served, "data": data, **self.listening}
+        if plan.size >= _WORTH_A_PROCESS:
+            return server_process(self.domains, **options)
+        return local_server(catalog=plan.catalog, **options)
+
 
 def play_to_file(
-    plan: Plan,
-    out: Path,
-    watcher: Watcher,
-    control: Control | None,
-    listening: Mapping[str, Any],
-    *,
-    resume: bool,
-    force: bool,
+    plan: Plan, out: Path, watcher: Watcher, server: Control | OwnServer, *, resume: bool, force: bool
 ) -> RunResult:
-    """Without `control`, the run has a server of its own, with `listening` for its host, port and public URL."""
+    own_server = isinstance(server, OwnServer)
     with ExitStack() as stack:
         partial = stack.enter_context(PartialRun(out))
         note = None if force else partial.note()
@@ -39,17 +52,16 @@ def play_to_file(
                 watcher.on_note(f"{out} is complete. Nothing was run.")
                 return saved
             note = Note(saved.report.run.id, own_server=False)
-            if not control:
+            if own_server:
                 problem = f"{out} is incomplete, and {partial.path} is gone"
                 raise MockdeskError(f"{problem}. Give the --server that it ran on, or start again with --force.")
-        if note and note.own_server == bool(control):
-            raise MockdeskError(f"That run was started {'without' if control else 'with'} --server. Resume it so too.")
+        if note and note.own_server != own_server:
+            raise MockdeskError(
+                f"That run was started {'with' if own_server else 'without'} --server. Resume it so too."
+            )
         if not note:
             partial.clear()
-        own_server = control is None
-        control = control or stack.enter_context(
-            local_server(catalog=plan.catalog, suites=plan.suite.served, data=partial.path, **listening)
-        )
+        control = server if isinstance(server, Control) else stack.enter_context(server.start(plan, partial.path))
         run = _same(plan, control.progress(note.run_id).run, out) if note else plan.register(control)
         partial.remember(Note(run.id, own_server))
         try:

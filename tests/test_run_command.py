@@ -2,6 +2,7 @@
 
 import json
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -10,15 +11,17 @@ from pathlib import Path
 
 import pytest
 
-from mockdesk import Catalog, Scenario, local_server, pull
+from mockdesk import Catalog, Scenario, local_server, pull, saved_run
 from mockdesk.running import Plan
 from mockdesk_client.runner import pulling
 from mockdesk_client.runner.redaction import redact_arguments
 from mockdesk_client.runner.workers import Watcher
 from mockdesk_grader.run_file import read_run_file, replay_run
 from tests.runs import endings, eventually, here_fixture, scenarios, suite_of  # noqa: F401
+from tests.scripted_service import dead_url
 from tests.support import RAISE
 
+EXAMPLE = Path(__file__).parent.parent / "examples" / "subscriptions"
 RUN = ("run", "--suite", "raises.json", "--out", "run.json", "--jobs", "1")
 AGENT = """
 import os, time
@@ -178,6 +181,27 @@ def test_signal_loses_nothing(here, flaky, monkeypatch, number):
     assert_only_the_second_episode_was_played_again()
 
 
+def test_large_runs_server_process_has_the_users_domain(here, monkeypatch):
+    monkeypatch.setattr(saved_run, "_WORTH_A_PROCESS", 1)
+    here(*RUN, "--suite", EXAMPLE / "suite", "--domain", EXAMPLE / "domain.py", "--agent", EXAMPLE / "agent.py:act")
+    report, _ = saved()
+    assert report.strict.passed == report.planned > 0 and not Path("run.json.partial").exists()
+
+
+@pytest.mark.slow
+def test_large_runs_server_process_names_a_taken_port_and_ends_with_its_parent(here, flaky, monkeypatch):
+    monkeypatch.setenv("HANG", "1")
+    with dead_url() as url:
+        port = url.rpartition(":")[2]
+        large = (*FLAKY, "--trials", "70", "--port", port)
+        assert "is in use" in here(*large, code=2).stderr
+    with started(*large):
+        eventually(Path("hanging").exists)
+    eventually(lambda: socket.socket().connect_ex(("127.0.0.1", int(port))))
+    here(*large, "--resume")
+    assert (saved()[0].strict.passed, saved()[0].reissued) == (210, 1)
+
+
 @pytest.fixture
 def pulled(control, monkeypatch):
     """Run two episodes, or resume them, while `worker(next_url)` takes them."""
@@ -228,8 +252,7 @@ def test_pull_prints_next_url_and_ends_when_workers_are_done(here):
 
 
 def test_domain_that_only_the_server_has_is_refused_before_any_episode(here, monkeypatch):
-    example = Path(__file__).parent.parent / "examples" / "subscriptions"
-    with local_server(catalog=Catalog([example / "domain.py"]), suites=[example / "suite"]) as control:
+    with local_server(catalog=Catalog([EXAMPLE / "domain.py"]), suites=[EXAMPLE / "suite"]) as control:
         monkeypatch.setenv("MOCKDESK_KEY", control.key)
         assert "--domain" in here(*RUN, "--suite", "suite", "--server", control.url, "--", "true", code=2).stderr
         assert control.progress(next(control.runs()).id).started == 0

@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mockdesk.cli import Exit
-from mockdesk.cli.options import FILE, check_writable, domain_option, force_option, json_option, read_arm, server_option
+from mockdesk.cli.options import FILE, check_writable, force_option, json_option, read_arm, server_option
 from mockdesk.cli.run_agent import agent_options, chosen_agent
 from mockdesk.cli.terminal import say, say_json
 from mockdesk.cli.thresholds import exit_code, threshold_options
 
 if TYPE_CHECKING:
     from mockdesk.running import RunResult
-    from mockdesk_domains.catalog import Catalog
 
 _NOT_REPEATED = ("out", "force", "resume", "only", "arms", "min_strict", "max_wrong_writes")
 _ARGUMENTS = "mockdesk.run.arguments"
@@ -41,7 +40,9 @@ class _Run(click.Command):
 @click.option("--freeze", type=FILE, help="Record whether the run matches this freeze.")
 @click.option("--name", help="What reports call the agent.")
 @click.option("--resume", is_flag=True, help="Go on with the unfinished run of --out.")
-@domain_option
+@click.option(
+    "--domain", "domains", type=FILE, multiple=True, envvar="MOCKDESK_DOMAIN", help="Your domain's file. Repeatable."
+)
 @server_option
 @click.option("--host", help="Where the run's own server listens.  [default: 127.0.0.1]")
 @click.option("--port", type=click.IntRange(0, 65535), help="Its port.  [default: a free one]")
@@ -53,7 +54,7 @@ def command(
     suite: str,
     out: Path,
     resume: bool,
-    catalog: "Catalog",
+    domains: tuple[Path, ...],
     server: str | None,
     min_strict: float | None,
     max_wrong_writes: int | None,
@@ -77,8 +78,9 @@ def command(
     from mockdesk.cli.run_watch import watching
     from mockdesk.local import connect
     from mockdesk.running import Plan
-    from mockdesk.saved_run import play_to_file
+    from mockdesk.saved_run import OwnServer, play_to_file
     from mockdesk_client.transport import client_options
+    from mockdesk_domains.catalog import Catalog
 
     listening = {key: value for key in ("host", "port", "public_url") if (value := given.pop(key)) is not None}
     if listening and server:
@@ -96,11 +98,11 @@ def command(
     choices["arms"] = [read_arm(arm) for text in given.pop("arms") or ["full"] for arm in _split_arms(text)]
     with ExitStack() as stack:
         with redirect_stdout(sys.stderr):
-            agent = chosen_agent(given)
+            catalog, agent = Catalog(domains), chosen_agent(given)
         control = stack.enter_context(connect(server, patient=True)) if server else None
         plan = Plan(suite, agent, catalog=catalog, control=control, settings={"rerun": _rerun()}, **choices)
         watcher = stack.enter_context(watching(as_json=as_json))
-        result = play_to_file(plan, out, watcher, control, listening, resume=resume, force=force)
+        result = play_to_file(plan, out, watcher, control or OwnServer(domains, listening), resume=resume, force=force)
     _show(result, out, as_json)
     code = exit_code(result.report, min_strict, max_wrong_writes)
     if not result.report.complete:

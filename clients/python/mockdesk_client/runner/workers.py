@@ -23,7 +23,7 @@ from mockdesk_contracts.session import Closed, SessionCreated
 
 _OUTAGES_IN_A_ROW = 3
 _TEXT_KEPT = 8000
-_TICK = 0.05
+_TICK = 0.1
 
 
 @dataclass
