@@ -28,7 +28,8 @@ def cluster():
     """The cluster that the tests of one process share. A test that stops it starts it again."""
     stack = ExitStack()
     atexit.register(stack.close)
-    return stack.enter_context(Cluster())
+    # Only processes crash here, never the machine, so flushes would add nothing but time.
+    return stack.enter_context(Cluster(fsync="off"))
 
 
 def new_database(kind, folder):

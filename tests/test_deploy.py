@@ -95,7 +95,7 @@ class Stack(ExitStack):
         assert self.start("secrets").wait() == 0
         postgres = self._services["postgres"]["environment"]
         password = Path(self._moved(postgres["POSTGRES_PASSWORD_FILE"])).read_text()
-        cluster = self.enter_context(Cluster(password, postgres["POSTGRES_USER"]))
+        cluster = self.enter_context(Cluster(password, postgres["POSTGRES_USER"], fsync="off"))
         cluster.sql(f"CREATE DATABASE {cluster.user}")
         self._moves["postgres:5432"] = f"127.0.0.1:{cluster.port}"
         for name in (replicas := ["replica-1", "replica-2"]):
@@ -154,6 +154,7 @@ def test_a_session_stays_on_one_replica_by_every_route_and_no_token_is_logged(st
     assert not [secret for secret in secrets if secret in logs] and "pass=" not in logs
 
 
+@pytest.mark.slow
 def test_the_proxy_passes_a_body_of_64_mib(stack):
     padded = {"scenario": "nothing/" + " " * (64 * 2**20 - 30)}
     assert "no suite" in send(f"{stack.url}/v1/sessions", padded, bearer=stack.key).text

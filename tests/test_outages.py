@@ -172,6 +172,7 @@ def test_a_stalled_database_gives_503_to_every_waiting_call_and_the_server_recov
         assert "The database failed" in server.output
 
 
+@pytest.mark.slow
 def test_a_frozen_database_refuses_reads_too_and_does_not_hold_up_a_stop():
     with Serving("--database", cluster().new_database(), "--database-timeout", 1) as server, cluster().frozen():
         assert_refused(get(f"{server.url}/v1/runs", bearer=KEY))
@@ -211,6 +212,7 @@ def test_a_full_disk_gives_503_until_there_is_room(tmp_path):
         subprocess.run(["umount", tmp_path], check=True)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
 def test_a_file_size_limit_gives_503_until_it_is_lifted(tmp_path):
     @contextmanager

@@ -1,4 +1,4 @@
-"""What the store asks of a database. The two queries on a call's path are each driver's own; the rest are shared."""
+"""What the store asks of a database. The queries that must be quick are each driver's own; the rest are shared."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, NamedTuple, Protocol, TypeVar
@@ -26,6 +26,7 @@ HAS_PARENT = """CASE
     WHEN substr(n.session, 1, 2) = 'r-' THEN (SELECT true FROM runs WHERE runs.id = substr(n.session, 1, 24))
     ELSE true END"""
 IS_TAKEN = "(SELECT true FROM events e WHERE e.session = n.session AND e.seq = n.seq)"
+PROBE = "INSERT INTO probes (name, at) VALUES ('ready', {}) ON CONFLICT (name) DO UPDATE SET at = excluded.at"
 
 
 class Database(Protocol):
@@ -48,6 +49,9 @@ class Database(Protocol):
 
     async def tails(self, wanted: Sequence[tuple[str, int]]) -> list[list[str]]:
         """For each session and seq, the bodies of the rows from there on."""
+
+    async def probe(self) -> None:
+        """Make a small write, which waits for no slow query of this process."""
 
     async def close(self) -> None: ...
 

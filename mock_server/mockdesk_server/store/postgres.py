@@ -1,7 +1,7 @@
-"""PostgreSQL: a pool for general queries, and a connection of its own for each of the two on a call's path."""
+"""PostgreSQL: a pool for general queries, and a connection of its own for each that must be quick."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from typing import Any
 
 import asyncpg
@@ -11,7 +11,8 @@ from sqlalchemy.exc import DisconnectionError
 from sqlalchemy.ext.asyncio import create_async_engine
 
 from mockdesk_contracts.base import MockdeskError
-from mockdesk_server.store.database import COLUMNS, HAS_PARENT, IS_TAKEN, Row, T, Work
+from mockdesk_server.ids import now
+from mockdesk_server.store.database import COLUMNS, HAS_PARENT, IS_TAKEN, PROBE, Row, T, Work
 from mockdesk_server.store.migrate import PATIENCE_SECONDS, migrate
 
 _MIGRATION_LOCK = 0x6D6F636B
@@ -40,13 +41,12 @@ class _Line:
         self._connect = connect
         self._connection: Any = None
 
-    async def fetch(self, query: str, rows: Sequence[tuple[Any, ...]]) -> Any:
-        """Run a query that takes each column of `rows` as an array."""
+    async def fetch(self, query: str, *values: Any) -> Any:
         if self._connection is None or self._connection.is_closed():
             self._connection = await self._connect()
         connection = self._connection
         try:
-            return await connection.fetch(query, *zip(*rows, strict=True))
+            return await connection.fetch(query, *values)
         except BaseException:
             connection.terminate()
             raise
@@ -54,6 +54,10 @@ class _Line:
     def close(self) -> None:
         if self._connection is not None:
             self._connection.terminate()
+
+
+def _columns(rows: Sequence[tuple[Any, ...]]) -> Iterator[tuple[Any, ...]]:
+    return zip(*rows, strict=True)
 
 
 def _refuse_closed(connection: Any, *_: object) -> None:
@@ -78,7 +82,7 @@ class Postgres:
         )
         event.listen(self._engine.sync_engine, "checkout", _refuse_closed)
         self._single_statements = self._engine.execution_options(isolation_level="AUTOCOMMIT")
-        self._appending, self._tailing = (_Line(lambda: self._connect(_BY_INDEX)) for _ in range(2))
+        self._appending, self._tailing, self._probing = (_Line(lambda: self._connect(_BY_INDEX)) for _ in range(3))
 
     async def _connect(self, settings: str = "") -> Any:
         connection = await asyncpg.connect(self._dsn, timeout=self._timeout)
@@ -105,19 +109,23 @@ class Postgres:
 
     async def insert_events(self, rows: Sequence[Row]) -> Sequence[bool | None]:
         # Replicas that took the same keys in different orders would deadlock.
-        stored = await self._appending.fetch(_INSERT, sorted(rows))
+        stored = await self._appending.fetch(_INSERT, *_columns(sorted(rows)))
         if len(stored) == len(rows):
             return [True] * len(rows)
         results = {tuple(key): True for key in stored}
         lost = [row[:2] for row in rows if row[:2] not in results]
-        results |= {tuple(key): False for key in await self._appending.fetch(_TAKEN, lost)}
+        results |= {tuple(key): False for key in await self._appending.fetch(_TAKEN, *_columns(lost))}
         return [results.get(row[:2]) for row in rows]
 
     async def tails(self, wanted: Sequence[tuple[str, int]]) -> list[list[str]]:
-        return [bodies for (bodies,) in await self._tailing.fetch(_TAILS, wanted)]
+        return [bodies for (bodies,) in await self._tailing.fetch(_TAILS, *_columns(wanted))]
+
+    async def probe(self) -> None:
+        # Outside a transaction, so that a replica which freezes here holds no lock that the others' probes need.
+        await self._probing.fetch(PROBE.format("$1"), now())
 
     async def close(self) -> None:
-        self._appending.close()
-        self._tailing.close()
+        for line in (self._appending, self._tailing, self._probing):
+            line.close()
         # A frozen server never acknowledges a goodbye.
         await asyncio.wait([asyncio.create_task(self._engine.dispose())], timeout=1)

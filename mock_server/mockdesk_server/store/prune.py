@@ -21,7 +21,7 @@ from mockdesk_server.store.address import sqlite_path
 from mockdesk_server.store.database import Database, Work, reason
 from mockdesk_server.store.migrate import check_schema
 from mockdesk_server.store.schema import BLOB_LEASE, blobs, events, request_keys, runs, suites
-from mockdesk_server.store.store import TIMEOUT_SECONDS, open_database
+from mockdesk_server.store.store import open_database
 
 _PAGE = 500
 _GRACE = 6 * BLOB_LEASE
@@ -86,6 +86,8 @@ class _Pruner:
     def _lock(self, connection: Connection) -> None:
         """Keep appends out, as a write transaction does by itself on SQLite."""
         if connection.dialect.name == "postgresql" and not self._dry_run:
+            # Appends queue behind a prune that waits for its lock, so it must give up before they do.
+            connection.execute(text("SET LOCAL lock_timeout = '3s'"))
             connection.execute(text("LOCK TABLE events IN SHARE ROW EXCLUSIVE MODE"))
 
     async def sessions(self) -> None:
@@ -191,8 +193,7 @@ async def prune(url: str, seconds: float, *, dry_run: bool = False) -> Pruned:
     """Delete the sessions and runs that are over and have had no event for this long, and what only they needed."""
     if (file := sqlite_path(url)) and not file.is_file():
         raise MockdeskError(f"There is no database at {file}. Give the server's own --data or --database.")
-    # Appends queue behind a prune that waits for its lock, so it must give up before they do.
-    database = open_database(url, TIMEOUT_SECONDS / 2)
+    database = open_database(url, timeout=30)
     pruner = _Pruner(database, round(seconds * 1000), dry_run)
     try:
         await database.read(check_schema)

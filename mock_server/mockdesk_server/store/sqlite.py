@@ -15,7 +15,8 @@ from typing import Any
 from sqlalchemy import Engine, QueuePool, Table, create_engine, event
 from sqlalchemy.dialects.sqlite import insert
 
-from mockdesk_server.store.database import COLUMNS, HAS_PARENT, IS_TAKEN, Row, T, Work
+from mockdesk_server.ids import now
+from mockdesk_server.store.database import COLUMNS, HAS_PARENT, IS_TAKEN, PROBE, Row, T, Work
 from mockdesk_server.store.migrate import PATIENCE_SECONDS, migrate
 
 _TAIL = "SELECT body FROM events WHERE session = ? AND seq >= ? ORDER BY seq"
@@ -114,6 +115,9 @@ class Sqlite:
         except sqlite3.OperationalError:
             # The file is locked for a moment, as while a killed process's log is recovered. A thread can wait.
             return await self.read(lambda c: [list(c.exec_driver_sql(_TAIL, key).scalars()) for key in wanted])
+
+    async def probe(self) -> None:
+        await self.write(lambda connection: connection.exec_driver_sql(PROBE.format("?"), (now(),)).close())
 
     async def close(self) -> None:
         for threads, engine in ((self._readers, self._reading), (self._writer, self._writing)):

@@ -14,7 +14,7 @@ from mockdesk_server.metrics import Figure, Metrics
 from mockdesk_server.store.address import postgres_dsn, sqlite_path
 from mockdesk_server.store.batcher import Batcher
 from mockdesk_server.store.database import Database, Row, reason
-from mockdesk_server.store.schema import blobs, events, probes, request_keys, runs, suites
+from mockdesk_server.store.schema import blobs, events, request_keys, runs, suites
 from mockdesk_server.store.watchdog import Watchdog
 
 QUEUE_LIMIT = 10_000
@@ -29,6 +29,7 @@ class SessionStatus(NamedTuple):
 
 
 def open_database(url: str, timeout: float) -> Database:
+    """`timeout` bounds each wait for a connection or a lock."""
     # Each dialect is slow enough to import that a server should load only its own.
     if path := sqlite_path(url):
         from mockdesk_server.store.sqlite import Sqlite
@@ -48,17 +49,19 @@ class Store:
     def __init__(
         self, url: str, queue_limit: int = QUEUE_LIMIT, timeout: float = TIMEOUT_SECONDS, metrics: Metrics | None = None
     ) -> None:
-        self._database = open_database(url, timeout)
+        # The watchdog must give up before the driver does, or it would take a stall for a quick refusal.
+        self._database = open_database(url, 2 * timeout)
         self._metrics = metrics or Metrics()
-        self._watchdog = Watchdog(self._probe, timeout, self._metrics)
+        self._watchdog = Watchdog(self._database.probe, timeout, self._metrics)
         self._appends: Batcher[Row, bool] = Batcher(self._commit, queue_limit)
         self._tails: Batcher[tuple[str, int], list[str]] = Batcher(self._read_tails, queue_limit)
+        self._claims: Batcher[tuple[str, str, str], tuple[str, str]] = Batcher(self._claim_keys, queue_limit)
 
     async def start(self) -> None:
         """Migrate the database. Of several replicas that start together, one does so and the rest wait."""
         try:
             await self._database.start()
-            await self._probe()
+            await self._database.probe()
         except Exception as error:
             await self._database.close()
             raise MockdeskError(f"Cannot open the database {self._database.name}: {reason(error)}.") from None
@@ -79,11 +82,6 @@ class Store:
 
     async def check_writable(self) -> None:
         await self._watchdog.check()
-
-    async def _probe(self) -> None:
-        insert = self._database.upsert(probes).values(name="ready", at=now())
-        statement = insert.on_conflict_do_update(index_elements=["name"], set_={"at": insert.excluded.at})
-        await self._database.write(lambda connection: connection.execute(statement).close())
 
     def append(self, session: str, new: Sequence[Event]) -> Awaitable[bool]:
         """Store these events together. False means that another writer took their place in the log first."""
@@ -180,11 +178,16 @@ class Store:
 
     async def claim_key(self, key: str, fingerprint: str, id: str) -> tuple[str, str]:
         """The fingerprint and id that the key was first used with, which are these ones if it is new."""
+        return await self._claims.submit((key, fingerprint, id))
 
-        def claim(connection: Connection) -> tuple[str, str]:
-            row = {"key": key, "fingerprint": fingerprint, "id": id}
-            connection.execute(self._database.upsert(request_keys).on_conflict_do_nothing(), row)
-            first = connection.execute(select(request_keys).where(request_keys.c.key == key)).one()
-            return first.fingerprint, first.id
+    async def _claim_keys(self, claims: list[tuple[str, str, str]]) -> list[tuple[str, str]]:
+        rows = [{"key": key, "fingerprint": fingerprint, "id": id} for key, fingerprint, id in sorted(claims)]
+        keys = [key for key, _, _ in claims]
+
+        def claim(connection: Connection) -> list[tuple[str, str]]:
+            connection.execute(self._database.upsert(request_keys).on_conflict_do_nothing(), rows)
+            found = connection.execute(select(request_keys).where(request_keys.c.key.in_(keys))).all()
+            first = {row.key: (row.fingerprint, row.id) for row in found}
+            return [first[key] for key in keys]
 
         return await self._watchdog.run(self._database.write, claim)
