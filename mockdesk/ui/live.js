@@ -26,7 +26,7 @@ function redraw(html) {
   $("#overview").replaceChildren(...$("#overview", fresh).childNodes);
   document.querySelectorAll(".scroll").forEach((box, index) => (box.scrollLeft = scrolled[index] ?? 0));
   if ($("#listing")) {
-    $("#listing").textContent = $("#listing", fresh).textContent;
+    for (const data of ["#listing", "#stories"]) $(data).textContent = $(data, fresh).textContent;
     readListing();
     route(false);
   }

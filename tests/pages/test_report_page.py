@@ -9,6 +9,7 @@ from mockdesk_grader.report import build_report
 from mockdesk_grader.stats.results import results_of
 from tests.pages.browser import PHONE, overflows
 from tests.played_runs import BLOCKED_WRITE, FAIL, PASS, WRONG_WRITE, hostile_run, numbered, play, policy_run, scripted
+from tests.support import RAISE, step, ticket_scenario
 
 # Each link that shows a count, with the number of episodes that the list then says it holds.
 FOLLOW_COUNTS = """async () => {
@@ -102,6 +103,12 @@ def test_an_episode_shows_its_fault_documents_calls_changes_and_command(page, sh
     expect(episode.locator(".change")).to_have_text('tickets T-2 changedpriority: "low" → "high"')
 
 
+def test_a_call_too_many_is_set_beside_no_call_and_not_beside_an_optional_one(page, show):
+    scenario = ticket_scenario(expect=[step("set_priority", RAISE), step("ask_user", optional=True)])
+    show(report_of(play([scenario], lambda *_: PASS * 2)), "#episodes?episode=raise/full/1")
+    expect(page.locator(".differs > *")).to_have_text(["≠ tool", "(no call)", "set_priority"])
+
+
 def test_a_keyboard_alone_gets_to_an_episode_and_back_to_its_place(page, show):
     show(report_of(scripted(*[FAIL] * 60)))
     focused, press = page.locator(":focus"), page.keyboard.press
@@ -161,7 +168,7 @@ def test_hostile_text_stays_text_and_fits_a_phone_in_every_view(page, show):
             text = page.locator("main").inner_text()
             assert "</script><img src=x" in text
             assert "\u202e" not in text
-            assert (page.locator("img").count(), page.locator("script").count(), overflows(page)) == (0, 2, False)
+            assert (page.locator("img").count(), page.locator("script").count(), overflows(page)) == (0, 3, False)
 
 
 def test_text_has_enough_contrast_in_light_and_dark(page, show):

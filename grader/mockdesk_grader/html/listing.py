@@ -5,48 +5,55 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from markupsafe import Markup
+from pydantic_core import to_json
 
 from mockdesk_contracts.report import Comparison, Report
 from mockdesk_contracts.run import Run
-from mockdesk_grader.html.story import Shared, Stories
+from mockdesk_grader.html.story import Stories
 from mockdesk_grader.html.tags import CHANGE_LABELS, CHANGES, LABELS, tags_of
 from mockdesk_grader.stats.pairing import across_arms
 from mockdesk_grader.stats.results import Result, grouped
 from mockdesk_grader.wording import CAUSES
+
+_SEARCHED = 300
 
 
 class Listing:
     """`outcomes` are the tags, one to a row, that the list shows as badges and sorts by, worst first."""
 
     def __init__(self, labels: Mapping[str, str], outcomes: Mapping[str, str], sides: Sequence[str] = ()) -> None:
-        self._shared = Shared()
-        self._stories = Stories(self._shared)
+        self.stories = Stories()
+        self._tags: dict[tuple[str, ...], int] = {}
         causes = {cause: advice.label for cause, advice in CAUSES.items()}
         self._head = {"labels": labels, "outcomes": outcomes, "causes": causes, "sides": sides}
         self.labels = labels
-        self.rows: list[dict[str, Any]] = []
+        self._rows: list[dict[str, Any]] = []
         self.tagged: Counter[str] = Counter()
 
     def add(self, shown: Result, tags: Iterable[str], sides: Iterable[tuple[Run | None, Result]]) -> None:
-        self.tagged.update(tags := list(tags))
-        self.rows.append(
+        self.tagged.update(tags := tuple(tags))
+        scenario = shown.episode.scenario
+        self._rows.append(
             {
-                "id": shown.episode.scenario.id,
+                "id": scenario.id,
+                "family": scenario.family,
+                "request": scenario.request[:_SEARCHED],
                 "arm": shown.episode.arm,
                 "trial": shown.episode.trial,
                 "condition": shown.condition,
                 "cause": shown.cause,
                 "ms": shown.milliseconds,
-                "summary": self._shared.place(shown.summary),
-                "tags": self._shared.place(tags),
-                "scenario": self._stories.scenario(shown.episode.scenario),
-                "stories": [self._stories.story(run, result) for run, result in sides],
+                "summary": shown.summary,
+                "tags": self._tags.setdefault(tags, len(self._tags)),
+                "told": self.stories.add(scenario, sides),
             }
         )
 
     def json(self) -> Markup:
         """With no `<` left in it, no text can end the script element that holds it."""
-        return Markup(self._shared.around(self._head | {"rows": self.rows}).replace("<", r"\u003c"))
+        return Markup(
+            to_json(self._head | {"rows": self._rows, "tags": list(self._tags)}).decode().replace("<", r"\u003c")
+        )
 
 
 _PASS_OR_FAIL = {"strict:fail": "Failed", "strict:pass": "Passed"}

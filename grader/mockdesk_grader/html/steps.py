@@ -101,8 +101,13 @@ def first_fault(log: Log, grade: Grade) -> dict[str, Any] | None:
     if mistake := next((call for call in grade.calls if call.judged.startswith("wrong")), None):
         event = next(call for call in log.calls if call["seq"] == mistake.seq)
         actual = {"tool": event["tool"] or "(unreadable)", "arguments": Request.from_event(event).values or {}}
-        others = [call_text(call) for call in mistake.expected[1:MOST_ROWS]]
-        return {"seq": mistake.seq, "rows": _beside(next(iter(mistake.expected), None), actual), "others": others}
+        # A score knows when nothing more was owed, and the calls that would have matched were merely allowed.
+        named = [
+            score.expected for score in (grade.decision, grade.attempt) if score.seq == mistake.seq and score.actual
+        ]
+        expected = next(iter(named or mistake.expected), None)
+        others = [call_text(call) for call in mistake.expected[:MOST_ROWS] if call != expected]
+        return {"seq": mistake.seq, "rows": _beside(expected, actual), "others": others}
     if grade.strict or (score := grade.decision if grade.decision.verdict == "fail" else grade.completion).seq is None:
         return None
     if isinstance(score.expected, dict) and score.expected.keys() == {"tool", "arguments"}:

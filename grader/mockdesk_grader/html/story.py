@@ -1,6 +1,8 @@
 """One episode as the page tells it."""
 
-from collections.abc import Iterator, Mapping
+import base64
+import zlib
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from pydantic_core import to_json
@@ -24,40 +26,37 @@ from mockdesk_grader.stats.results import EVIDENCE_STAGES, Result
 from mockdesk_grader.wording import rerun_command
 
 
-class Shared:
-    """Values that stand once in a page, however many episodes have them."""
+class Stories:
+    """Most of a page's bulk. It travels as compressed JSON Lines, and only the lines on screen are parsed."""
 
     def __init__(self) -> None:
         self._places: dict[bytes, int] = {}
-
-    def place(self, value: Any) -> int:
-        return self._places.setdefault(to_json(value), len(self._places))
-
-    def around(self, data: Mapping[str, Any]) -> str:
-        """`data` as JSON, with the values under `shared`."""
-        return (b'{"shared":[%s],%s' % (b",".join(self._places), to_json(data)[1:])).decode()
-
-
-class Stories:
-    def __init__(self, shared: Shared) -> None:
-        self._place = shared.place
         self._scenarios: dict[str, int] = {}
 
-    def scenario(self, scenario: Scenario) -> int:
+    def add(self, scenario: Scenario, sides: Iterable[tuple[Run | None, Result]]) -> int:
+        return self._place({"scenario": self._scenario(scenario), "stories": [self._story(*side) for side in sides]})
+
+    def packed(self) -> str:
+        return base64.b64encode(zlib.compress(b"\n".join(self._places), 3)).decode()
+
+    def _place(self, value: Any) -> int:
+        """A value stands once, however many episodes have it, and is named by its place."""
+        return self._places.setdefault(to_json(value), len(self._places))
+
+    def _scenario(self, scenario: Scenario) -> int:
         if scenario.hash not in self._scenarios:
             state = {name: self._place(shown(first_rows(value))) for name, value in scenario.state.items()}
             self._scenarios[scenario.hash] = self._place(
                 {
                     "request": cut(scenario.request),
                     "instructions": self._place(cut(scenario.instructions)),
-                    "family": scenario.family,
                     "expect": "\n".join(expected_lines(scenario.expect)),
                     "state": state,
                 }
             )
         return self._scenarios[scenario.hash]
 
-    def story(self, run: Run | None, result: Result) -> dict[str, Any]:
+    def _story(self, run: Run | None, result: Result) -> dict[str, Any]:
         log, grade = result.episode.log, result.grade
         story: dict[str, Any] = {
             "cause": result.cause,

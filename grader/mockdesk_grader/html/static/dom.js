@@ -41,19 +41,28 @@ function address(query, changes) {
 
 const button = (text, href, id) => (href ? h("a.button", { href, id }, text) : h("span.button", text));
 
-/** What the page knows of its episodes. Values that repeat stand once, in `shared`, and are named by their place. */
-let listing;
-const shared = (place) => listing.shared[place];
+// The listing has a row for each episode. The rest is in the stories, where a value is named by its place.
+let listing, stories;
+const shared = (place) => JSON.parse(stories[place]);
 const keyOf = (row) => `${row.id}/${row.arm}/${row.trial}`;
 
 function readListing() {
   listing = JSON.parse($("#listing").textContent);
+  stories = null;
   const outcomes = Object.keys(listing.outcomes);
   for (const row of listing.rows) {
-    row.tags = shared(row.tags);
+    row.tags = listing.tags[row.tags];
     row.result = outcomes.find((tag) => row.tags.includes(tag));
     row.badness = outcomes.indexOf(row.result);
   }
+}
+
+async function readStories() {
+  const [asked, text] = [listing, atob($("#stories").textContent)];
+  const bytes = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+  const read = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).text();
+  if (asked === listing) stories = read.split("\n");
 }
 
 function outcomeBadge(row) {

@@ -14,14 +14,15 @@ const speech = (who, text) => text && h(`p.speech.${who}`, h("small", capital(wh
 const fact = (name, ...value) => [h("dt", name), h("dd", value)];
 
 function showEpisode(row, query) {
-  const scenario = shared(row.scenario);
-  const stories = row.stories.map((story, side) => storyView(story, scenario, listing.sides[side]));
-  const about = [`Condition ${row.condition}`, `family ${scenario.family}`, `arm ${row.arm}`, `trial ${row.trial}`];
+  const told = shared(row.told);
+  const scenario = shared(told.scenario);
+  const sides = told.stories.map((story, side) => storyView(story, scenario, listing.sides[side]));
+  const about = [`Condition ${row.condition}`, `family ${row.family}`, `arm ${row.arm}`, `trial ${row.trial}`];
   fill($("#episode"),
     query && episodeBar(row, query),
     h("div", h("div.line", h("h1", { tabindex: -1 }, row.id), outcomeBadge(row)), h("p.muted", about.join(" · "))),
     query && siblings(row),
-    stories.length > 1 ? h("div.halves", stories) : stories,
+    sides.length > 1 ? h("div.halves", sides) : sides,
     scenarioView(scenario),
   );
 }
@@ -73,7 +74,7 @@ function faultView(fault) {
   const head = h("tr", h("td"), h("th", { scope: "col" }, "Expected"), h("th", { scope: "col" }, "Actual"));
   return card(fault.seq ? `First fault, at step ${fault.seq}` : "First fault",
     h("table.beside", h("thead", head), h("tbody", fault.rows.map(row))),
-    fault.others.length > 0 && h("p.foot", "Also right here: ", h("code", fault.others.join(", "))),
+    fault.others.length > 0 && h("p.foot", "Also allowed here: ", h("code", fault.others.join(", "))),
   );
 }
 
@@ -139,12 +140,17 @@ function callView(call) {
     ),
     h("dl.facts",
       call.arguments && fact("Sent", h("pre", call.arguments)),
-      !asked && fact("Reply", found || (refused ? [refusal, " ", call.reply] : h("pre", call.reply))),
+      !asked && fact("Reply", found || (refused ? [refusal, " ", call.reply] : folded(call.reply))),
       call.meta && fact("Meta", h("pre", call.meta)),
     ),
     call.changes.map(changeView),
   );
   return h("li", box, speech("agent", call.said), speech("user", call.answered));
+}
+
+function folded(text) {
+  const whole = h("pre", text);
+  return text.length > 320 ? h("details", h("summary.preview", h("code", text.slice(0, 120))), whole) : whole;
 }
 
 function changeView({ title, fields }) {

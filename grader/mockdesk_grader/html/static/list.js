@@ -9,10 +9,7 @@ const ORDERS = new Map([
   ["slowest", (a, b) => (b.ms ?? -1) - (a.ms ?? -1)],
 ]);
 
-function searchText(row) {
-  const { family, request } = shared(row.scenario);
-  return (row.text ??= [row.id, family, request, shared(row.summary)].join("\n").toLowerCase());
-}
+const searchText = (row) => (row.text ??= [row.id, row.family, row.request, row.summary].join("\n").toLowerCase());
 
 function selected(query) {
   const tags = query.getAll("is");
@@ -70,6 +67,6 @@ function listRow(row, query) {
   return h("li", h("a", { href: address(query, { episode: keyOf(row) }), "data-key": keyOf(row) },
     h("span", outcomeBadge(row)),
     h("span", h("span.name", row.id), h("small", place.filter(Boolean).join(" · "))),
-    h("span", row.cause && h("b", `${listing.causes[row.cause]}. `), shared(row.summary)),
+    h("span", row.cause && h("b", `${listing.causes[row.cause]}. `), row.summary),
   ));
 }

@@ -12,9 +12,10 @@ function route(moved) {
   const query = currentQuery();
   const alone = !$("[data-view]");
   const row = alone ? listing.rows[0] : listing.rows.find((each) => keyOf(each) === query.get("episode"));
+  if (row && !stories) return readStories().then(() => route(moved));
   const view = row ? "episode" : location.hash.startsWith("#episodes") ? "episodes" : "overview";
   const from = shown;
-  shown = { view, key: row && keyOf(row), drawn: row && told(row) };
+  shown = { view, key: row && keyOf(row), drawn: row && progress(row) };
 
   const focused = document.activeElement.id;
   if (view === "episodes") {
@@ -31,7 +32,7 @@ function route(moved) {
 }
 
 /** Enough to tell whether an episode has gone on since it was drawn. */
-const told = (row) => JSON.stringify(row.stories.map((story) => [story.session, story.events?.length]));
+const progress = (row) => JSON.stringify(shared(row.told).stories.map((story) => [story.session, story.events?.length]));
 
 function arrive(from, focused) {
   const view = $(`#${shown.view}`);
