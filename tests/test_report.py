@@ -143,6 +143,12 @@ def test_meta_gives_primary_calls_fallback_demand_and_tokens():
     assert (usage.input_tokens, usage.output_tokens, usage.model_seconds) == (8, 3, 0.75)
 
 
+def test_absurd_claims_in_meta_do_not_break_the_sums():
+    calls = [("set_priority", RAISE, {"model_seconds": 1e308, "input_tokens": 10**400})]
+    usage = build_report(*scripted(calls, calls)).usage
+    assert usage.model_seconds == usage.input_tokens == 2e9
+
+
 def test_time_leaves_out_open_and_expired_episodes():
     read = ("read_ticket", {"ticket_id": "T-1"})
     time = build_report(*scripted([read], [read] * 2, [read] * 3, [read, "open"], [read, "expired"], None)).time

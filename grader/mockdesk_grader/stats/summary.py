@@ -15,7 +15,8 @@ _TIMED = (
     "From a session's opening to its end by the server's clock, passes and failures together. It leaves out waiting "
     "for a turn, grading, and open or expired episodes; the scripted user answers at once."
 )
-_LONGEST_SECONDS = 1e9
+# An agent may claim any number, and the sums must stay finite and printable.
+_MOST_CLAIMED = 10**9
 
 
 def summarise(results: Sequence[Result], *, resample: bool = True) -> Summary:
@@ -76,10 +77,9 @@ def _usage(results: Sequence[Result]) -> Usage:
         fallback_calls=fallbacks,
         decisions=len(decisions),
         fallback_demand=fallbacks / len(decisions) if decisions else None,
-        input_tokens=sum(meta.input_tokens or 0 for meta in metas),
-        output_tokens=sum(meta.output_tokens or 0 for meta in metas),
-        # An agent may claim any finite time, and the sum must stay finite.
-        model_seconds=round(math.fsum(min(meta.model_seconds or 0, _LONGEST_SECONDS) for meta in metas), 6),
+        input_tokens=sum(min(meta.input_tokens or 0, _MOST_CLAIMED) for meta in metas),
+        output_tokens=sum(min(meta.output_tokens or 0, _MOST_CLAIMED) for meta in metas),
+        model_seconds=round(math.fsum(min(meta.model_seconds or 0, _MOST_CLAIMED) for meta in metas), 6),
     )
 
 
