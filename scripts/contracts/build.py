@@ -68,7 +68,7 @@ def _describe(operation: Operation, tag: str) -> Schema:
     refusal = json_content({"anyOf": refusals} if operation.refusals else refusals[0])
     responses["4XX"] = {"description": "Refused. `error.code` names the cause.", **refusal}
     responses["5XX"] = {"description": "The store is unavailable, or a scenario's fault struck.", **refusal}
-    described = {
+    described: Schema = {
         "operationId": operation.name,
         "summary": operation.summary,
         "tags": [tag],
