@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from mockdesk import Control, replay
+from mockdesk import Control, local_server, replay
 from tests.servers import DATABASES, KEY, Serving, cluster, eventually, figures, get, new_database, replicas, send
 from tests.support import REFUND, order, refund_scenario, step
 
@@ -142,12 +142,12 @@ def assert_refused(reply):
     assert reply.json["error"]["code"] == "store_unavailable"
 
 
-def assert_recovers(server, session):
+def assert_recovers(control, session):
     """The refund that was refused under its key may have been stored or not. Either way it is made once."""
-    eventually(lambda: get(f"{server.url}/readyz").status == 200)
+    eventually(lambda: get(f"{control.url}/readyz").status == 200)
     refund = step("issue_refund", REFUND)
     eventually(lambda: send(f"{session.agent_url}/calls", refund, key="refund").status == 200)
-    log = server.control.log(session.id)
+    log = control.log(session.id)
     assert [call["status"] for call in log.calls if call["tool"] == "issue_refund"] == ["accepted"]
     assert replay(log) == []
     return log
@@ -168,7 +168,7 @@ def test_a_stalled_database_gives_503_to_every_waiting_call_and_the_server_recov
             assert any("Too many calls are waiting" in reply.result().text for reply in sent)
             assert_refused(get(f"{server.url}/readyz"))
             assert figures(f"{server.url}/metrics")["mockdesk_requests_total", "calls", "503"] == len(calls)
-        assert_recovers(server, session)
+        assert_recovers(server.control, session)
         assert "The database failed" in server.output
 
 
@@ -178,6 +178,17 @@ def test_a_frozen_database_refuses_reads_too_and_does_not_hold_up_a_stop():
         assert_refused(get(f"{server.url}/v1/runs", bearer=KEY))
         server.process.terminate()
         assert server.process.wait(30) == 0
+
+
+def test_nothing_is_acknowledged_while_the_sqlite_file_is_gone(tmp_path):
+    with local_server(data=tmp_path) as control:
+        session = control.create_session(SCENARIO)
+        (tmp_path / "mockdesk.db").rename(tmp_path / "moved")
+        assert_refused(send(f"{session.agent_url}/calls", READ))
+        (tmp_path / "mockdesk.db").touch()
+        assert_refused(send(f"{session.agent_url}/calls", READ))
+        (tmp_path / "moved").replace(tmp_path / "mockdesk.db")
+        assert len(assert_recovers(control, session).calls) == 1
 
 
 def _fill_then_recover(server, full):
@@ -190,7 +201,7 @@ def _fill_then_recover(server, full):
         assert_refused(send(f"{session.agent_url}/calls", step("issue_refund", REFUND), key="refund"))
         assert_refused(eventually(lambda: (probe := get(f"{server.url}/readyz")).status != 200 and probe))
         assert [call["seq"] for call in server.control.log(session.id).calls] == told
-    assert len(assert_recovers(server, session).calls) == len(told) + 1
+    assert len(assert_recovers(server.control, session).calls) == len(told) + 1
 
 
 def test_a_full_disk_gives_503_until_there_is_room(tmp_path):

@@ -17,6 +17,7 @@ from mockdesk import MockdeskError, local_server
 from mockdesk.cli import main
 from mockdesk.cli.serve import command
 from mockdesk.local import connect
+from mockdesk_server.backend import Settings
 from mockdesk_server.logs import LineFormatter
 from tests.servers import KEY, Serving, eventually, figures, get, send
 from tests.support import RAISE, need, step, ticket_scenario
@@ -24,8 +25,10 @@ from tests.support import RAISE, need, step, ticket_scenario
 CALL = step("set_priority", RAISE)
 
 
-def test_every_option_has_its_variable():
+def test_every_option_has_its_variable_and_the_servers_own_default():
     for option in command.params:
+        if type(default := getattr(Settings, option.name, None)) in (int, float):
+            assert option.default == default
         assert option.envvar == "MOCKDESK_" + option.opts[0][2:].upper().replace("-", "_")
 
 
@@ -107,6 +110,18 @@ def test_a_signal_lets_calls_in_flight_be_answered(workers, stop, tmp_path):
         assert reply.result().json["status"] == "accepted"
         assert server.process.wait(30) == 0
         assert not (tmp_path / "server.json").exists()
+
+
+@pytest.mark.slow
+def test_a_call_that_outlasts_a_stop_is_told_to_retry():
+    slow = ticket_scenario(faults=[{"kind": "delay", "tool": "set_priority", "seconds": 25}])
+    with Serving() as server, ThreadPoolExecutor() as threads:
+        session = server.control.create_session(slow)
+        reply = threads.submit(send, f"{session.agent_url}/calls", CALL)
+        eventually(lambda: server.control.log(session.id).calls)
+        server.process.terminate()
+        assert (reply.result().status, reply.result().headers["Retry-After"]) == (503, "1")
+        assert server.process.wait(30) == 0
 
 
 def is_gone(process):

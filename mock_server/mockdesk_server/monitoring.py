@@ -1,5 +1,6 @@
 """What an operator sees of a server: /readyz, /metrics, and a count and perhaps a log line for each request."""
 
+import asyncio
 import logging
 import re
 from collections.abc import Awaitable
@@ -40,6 +41,10 @@ def _log(scope: Scope, kind: Kind, status: int, seconds: float) -> None:
     logger.info("request", extra={"fields": fields})
 
 
+def _refusal(error: Unavailable) -> Response:
+    return error_response(error.status, error.code, str(error), error.headers)
+
+
 class Monitored:
     """Plain ASGI middleware. It runs for every call, so it does little."""
 
@@ -48,17 +53,25 @@ class Monitored:
         self._count, self._logging = backend.metrics.answered, backend.settings.access_log
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        started, kind = perf_counter(), _kind(scope["path"])
+        started, kind, answered = perf_counter(), _kind(scope["path"]), False
 
         def counting(message: Message) -> Awaitable[None]:
+            nonlocal answered
             if status := message.get("status"):
+                answered = True
                 self._count(kind, status, perf_counter() - started)
                 if self._logging and kind is not _PROBE:
                     _log(scope, kind, status, perf_counter() - started)
             return send(message)
 
-        app = await self._probe(scope) if kind is _PROBE else self._app
-        await app(scope, receive, counting)
+        try:
+            app = await self._probe(scope) if kind is _PROBE else self._app
+            await app(scope, receive, counting)
+        except asyncio.CancelledError:
+            # A stopping server has run out of patience. uvicorn would say 500, which no client retries.
+            if not answered:
+                await _refusal(Unavailable("The server is stopping."))(scope, receive, counting)
+            raise
 
     async def _probe(self, scope: Scope) -> ASGIApp:
         if (path := scope["path"].rstrip("/")) not in ("/readyz", "/metrics"):
@@ -71,5 +84,5 @@ class Monitored:
         try:
             await self._backend.store.check_writable()
         except Unavailable as error:
-            return error_response(error.status, error.code, str(error), error.headers)
+            return _refusal(error)
         return json_response({"status": "ready"})

@@ -55,7 +55,7 @@ database_option = _option(
     "--database-timeout",
     type=_Seconds(0.01, 3600),
     metavar="SECONDS",
-    default=5,
+    default=4,
     help="When a silent database gives a 503.",
 )
 @_option("--log-format", type=click.Choice(["text", "json"]), default="text", help="Of the log on stderr.")

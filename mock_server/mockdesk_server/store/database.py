@@ -1,6 +1,6 @@
 """What the store asks of a database. The queries that must be quick are each driver's own; the rest are shared."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from sqlalchemy import Connection, Table
@@ -44,7 +44,7 @@ class Database(Protocol):
     def upsert(self, table: Table) -> Any:
         """The dialect's INSERT, which has ON CONFLICT."""
 
-    def insert_events(self, rows: Sequence[Row]) -> Awaitable[Sequence[bool | None]]:
+    async def insert_events(self, rows: Sequence[Row]) -> Sequence[bool | None]:
         """Insert rows with distinct keys. Each is durable (True), found its key taken (False) or has no parent."""
 
     async def tails(self, wanted: Sequence[tuple[str, int]]) -> list[list[str]]:

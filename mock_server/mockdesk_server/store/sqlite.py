@@ -4,7 +4,7 @@ import asyncio
 import json
 import sqlite3
 import time
-from collections.abc import Awaitable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import cache
@@ -34,7 +34,8 @@ def _insert(count: int) -> str:
 
 class Sqlite:
     def __init__(self, path: Path, timeout: float) -> None:
-        self.name, self._timeout = str(path), timeout
+        self.name, self._path, self._timeout = str(path), path, timeout
+        self._inode: int | None = None
         self._reading, self._writing = self._engine(), self._engine()
         event.listen(self._writing, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
         self._readers = ThreadPoolExecutor(2, "mockdesk-read")
@@ -48,10 +49,18 @@ class Sqlite:
         connection.execute("PRAGMA synchronous=FULL")
         return connection
 
+    def _check_file(self) -> None:
+        """SQLite would go on committing to a file that has been deleted."""
+        inode = self._path.stat().st_ino
+        if self._inode not in (None, inode):
+            raise sqlite3.OperationalError("its file was replaced. Restart the server")
+        self._inode = inode
+
     def _engine(self) -> Engine:
         return create_engine("sqlite://", creator=lambda: self._connect(), poolclass=QueuePool)
 
     async def start(self) -> None:
+        sqlite3.connect(self.name).close()  # creates the file
         deadline = time.monotonic() + PATIENCE_SECONDS
         while True:
             try:
@@ -75,6 +84,7 @@ class Sqlite:
             with engine.begin() as connection:
                 return work(connection)
 
+        self._check_file()
         return await asyncio.get_running_loop().run_in_executor(threads, transact)
 
     async def read(self, work: Work[T]) -> T:
@@ -86,8 +96,9 @@ class Sqlite:
     def upsert(self, table: Table) -> Any:
         return insert(table)
 
-    def insert_events(self, rows: Sequence[Row]) -> Awaitable[Sequence[bool | None]]:
-        return asyncio.get_running_loop().run_in_executor(self._writer, self._insert_events, rows)
+    async def insert_events(self, rows: Sequence[Row]) -> Sequence[bool | None]:
+        self._check_file()
+        return await asyncio.get_running_loop().run_in_executor(self._writer, self._insert_events, rows)
 
     def _insert_events(self, rows: Sequence[Row]) -> list[bool | None]:
         # RETURNING would be simpler, but this thread waits for the GIL again after each row that SQLite hands it.
@@ -110,8 +121,10 @@ class Sqlite:
     async def tails(self, wanted: Sequence[tuple[str, int]]) -> list[list[str]]:
         try:
             # These look-ups cost less than the hop to a thread would.
-            connection = self._tailing = self._tailing or self._connect(timeout=0)
-            return [[body for (body,) in connection.execute(_TAIL, key)] for key in wanted]
+            if self._tailing is None:
+                self._check_file()
+                self._tailing = self._connect(timeout=0)
+            return [[body for (body,) in self._tailing.execute(_TAIL, key)] for key in wanted]
         except sqlite3.OperationalError:
             # The file is locked for a moment, as while a killed process's log is recovered. A thread can wait.
             return await self.read(lambda c: [list(c.exec_driver_sql(_TAIL, key).scalars()) for key in wanted])

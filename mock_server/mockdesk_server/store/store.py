@@ -18,7 +18,8 @@ from mockdesk_server.store.schema import blobs, events, request_keys, runs, suit
 from mockdesk_server.store.watchdog import Watchdog
 
 QUEUE_LIMIT = 10_000
-TIMEOUT_SECONDS = 5.0
+TIMEOUT_SECONDS = 4.0
+"""Short of the five seconds after which many HTTP clients give up, so that they see the 503."""
 
 
 class SessionStatus(NamedTuple):
