@@ -23,6 +23,10 @@ class PartialRun:
     def __init__(self, out: Path) -> None:
         self.path = out.with_name(f"{out.name}.partial")
 
+    @property
+    def is_resumable(self) -> bool:
+        return (self.path / "run.json").exists()
+
     def __enter__(self) -> Self:
         self.path.mkdir(mode=0o700, exist_ok=True)
         try:
@@ -37,7 +41,7 @@ class PartialRun:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        resumable = (self.path / "run.json").exists()
+        resumable = self.is_resumable
         if not resumable:
             self.clear()
         self._lock.close()

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
@@ -39,9 +39,9 @@ def mockdesk(request: pytest.FixtureRequest, _mockdesk_server: tuple["Control", 
         yield desk
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-    report = yield
+@pytest.hookimpl(hookwrapper=True)  # the newer `wrapper` would break every test run that has an older pluggy
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
+    report = (yield).get_result()
     if report.when == "call" and report.failed and (desk := item.stash.get(_DESK, None)) and desk.sessions:
         title, text = "Mockdesk", "\n\n".join(session.explanation() for session in desk.sessions)
         # As part of the failure, it reaches JUnit XML too, and is shown whatever --show-capture says.
@@ -49,4 +49,3 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestR
             add_section(title, text)
         else:
             report.sections.append((title, text))
-    return report

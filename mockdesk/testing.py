@@ -9,6 +9,7 @@ from mockdesk.running import RunResult, run
 from mockdesk_client.agent import Agent
 from mockdesk_client.control import Control
 from mockdesk_contracts.arm import Arm
+from mockdesk_contracts.base import MockdeskError
 from mockdesk_contracts.grade import SCORES, Grade
 from mockdesk_contracts.log import Log
 from mockdesk_contracts.scenario import Scenario
@@ -32,13 +33,16 @@ class Session(Agent):
         return self._control.grade(self.id)
 
     def explanation(self) -> str:
-        grade = self.grade()
+        try:
+            grade, log = self.grade(), self.log()
+        except MockdeskError as error:
+            return plain(f"The session cannot be graded: {error}")
         lines = [
             f"{grade.scenario_id}: {'passed' if grade.strict else f'failed, {grade.cause}'}",
             grade.summary,
             ", ".join(f"{name} {getattr(grade, name).verdict}" for name in SCORES),
         ]
-        for call in self.log().calls:
+        for call in log.calls:
             outcome = f"{call['status']} ({call['error']['code']})" if "error" in call else call["status"]
             lines.append(f"  {call['seq']}. {call_text(call)}: {outcome}")
         return plain("\n".join(lines))

@@ -1,6 +1,7 @@
 """What the tests of `mockdesk run` share."""
 
 import json
+import subprocess
 import sys
 import time
 
@@ -27,6 +28,11 @@ def endings(episodes):
 
 def detail(episode):
     return episode.log.events[-1]["detail"]
+
+
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True).stdout.strip()
+    return bool(state) and not state.startswith("Z")
 
 
 def eventually(condition, seconds=60):

@@ -162,6 +162,12 @@ def test_timeout_is_the_models_only_once_it_has_answered(control):
     assert endings(episodes) == ["infrastructure_error", "timed_out"]
 
 
+def test_short_key_is_hidden_in_errors_too(control):
+    with service(lambda body: (401, "Bad key: s3cr3t.")) as provider:
+        _, (episode,) = run(suite_of(), Model(Provider("tiny", provider.url, "s3cr3t")), control=control)
+    assert detail(episode).endswith("Bad key: ***.")
+
+
 def test_unreachable_provider_stops_the_run(control):
     with dead_url() as url:
         _, episodes = run(suite_of(2), Model(Provider("tiny", url)), control=control, jobs=1)

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import subprocess
 import sys
 import threading
 import time
@@ -14,7 +13,7 @@ from mockdesk.agents import rerun_differences
 from mockdesk.reference_states import reference_states
 from mockdesk_client.runner import endpoint
 from mockdesk_client.runner.webhook import Webhook
-from tests.runs import detail, endings, eventually, suite_of
+from tests.runs import detail, endings, eventually, is_running, suite_of
 from tests.scripted_service import dead_url, service
 from tests.support import RAISE, step
 
@@ -22,11 +21,6 @@ from tests.support import RAISE, step
 def raise_it(session):
     session.call("set_priority", RAISE)
     return "Done."
-
-
-def is_running(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True).stdout.strip()
-    return bool(state) and not state.startswith("Z")
 
 
 def test_returned_text_becomes_the_finish_message():

@@ -14,10 +14,11 @@ import pytest
 from mockdesk import Catalog, Scenario, local_server, pull, saved_run
 from mockdesk.running import Plan
 from mockdesk_client.runner import pulling
+from mockdesk_client.runner.process import Process
 from mockdesk_client.runner.redaction import redact_arguments
 from mockdesk_client.runner.workers import Watcher
 from mockdesk_grader.run_file import read_run_file, replay_run
-from tests.runs import endings, eventually, here_fixture, scenarios, suite_of  # noqa: F401
+from tests.runs import endings, eventually, here_fixture, is_running, scenarios, suite_of  # noqa: F401
 from tests.scripted_service import dead_url
 from tests.support import RAISE
 
@@ -91,8 +92,27 @@ def test_run_writes_its_file_and_records_how_to_repeat_it(here):
 
 def test_failures_exit_0_until_a_threshold_says_otherwise(here):
     assert "boom" in here(*RUN, "--", "sh", "-c", "echo bo''om >&2; false").stderr
+    Path("run.json.partial").mkdir()
     assert "exists" in here(*RUN, "--", "true", code=2).stderr
     here(*RUN, "--force", "--min-strict", "50%", "--", "true", code=1)
+
+
+def test_crash_after_finish_is_shown_though_the_log_is_sealed(here):
+    Path("late.py").write_text("import os\ndef act(session):\n    os.chdir('..')\n    session.finish()\n    1 / 0")
+    out = Path("run.json").absolute()
+    assert here(*RUN, "--agent", "late.py:act").stderr.count("ZeroDivisionError") == 1
+    assert endings(read_run_file(out)[1]) == ["finished"] * 3
+
+
+def test_stopping_a_run_ends_its_agents_process_groups(control, tmp_path):
+    agent = Process(["sh", "-c", f"sleep 60 & echo $! >> {tmp_path}/pids; wait"])
+    plan, watcher = Plan(suite_of(3), agent, catalog=Catalog(), control=control, jobs=2), Watcher()
+    (pids := tmp_path / "pids").touch()
+    watcher.on_progress = lambda *_: len(pids.read_text().split()) == 2 and watcher.stop.set()
+    assert endings(plan.play(control, plan.register(control), watcher).episodes) == ["infrastructure_error"] * 2 + [
+        None
+    ]
+    eventually(lambda: not any(map(is_running, pids.read_text().split())), 10)
 
 
 @pytest.mark.parametrize(
@@ -105,7 +125,8 @@ def test_failures_exit_0_until_a_threshold_says_otherwise(here):
         (("--agent", "rules", "--timeout", "nan"), "timeout"),
         (("--agent", "rules", "--arms", "{"), "Bad arm"),
         (("--agent", "rules", "--only", "raise-9"), "no scenario 'raise-9'"),
-        (("--agent", "rules", "--resume"), "no run.json"),
+        (("--agent", "rules", "--out", "-"), "ordinary file"),
+        (("--agent", "rules", "--resume"), "Leave out --resume"),
     ],
 )
 def test_misuse_is_named_and_leaves_nothing_behind(here, arguments, problem):

@@ -77,6 +77,7 @@ def command(
     """
     from mockdesk.cli.run_watch import watching
     from mockdesk.local import connect
+    from mockdesk.partial_run import PartialRun
     from mockdesk.running import Plan
     from mockdesk.saved_run import OwnServer, play_to_file
     from mockdesk_client.transport import client_options
@@ -89,8 +90,10 @@ def command(
         raise click.UsageError("--resume goes on with a run, and --force starts it again. Give one of them.")
     if "public_url" in listening:
         client_options(listening["public_url"])
-    if not out.with_name(f"{out.name}.partial").is_dir() or not out.exists():
-        check_writable(out, force or resume)
+    if str(out) == "-" or (out.exists() and not out.is_file()):
+        raise click.UsageError("--out must be an ordinary file. To get the report on standard output, add --json.")
+    check_writable(out, force or resume or PartialRun(out).is_resumable)
+    target = out.absolute()  # a Python agent may change folder
     choices = {
         key: given.pop(key) for key in ("split", "trials", "jobs", "timeout", "disable_guards", "freeze", "name")
     }
@@ -102,7 +105,9 @@ def command(
         control = stack.enter_context(connect(server, patient=True)) if server else None
         plan = Plan(suite, agent, catalog=catalog, control=control, settings={"rerun": _rerun()}, **choices)
         watcher = stack.enter_context(watching(as_json=as_json))
-        result = play_to_file(plan, out, watcher, control or OwnServer(domains, listening), resume=resume, force=force)
+        result = play_to_file(
+            plan, target, watcher, control or OwnServer(domains, listening), resume=resume, force=force
+        )
     _show(result, out, as_json)
     code = exit_code(result.report, min_strict, max_wrong_writes)
     if not result.report.complete:

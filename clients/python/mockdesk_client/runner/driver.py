@@ -46,11 +46,6 @@ class TimeLimit:
         self._halt: Halt | None = None
         self._lock = threading.Lock()
 
-    @property
-    def patience(self) -> float:
-        """A network timeout that outlasts the episode's own, so that only the workers decide what timed out."""
-        return max(self.deadline - time.monotonic(), 0) + 5
-
     def on_halt(self, halt: Halt) -> None:
         with self._lock:
             self._halt = halt

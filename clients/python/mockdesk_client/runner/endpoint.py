@@ -1,6 +1,7 @@
 """Post to someone else's service, and tell its being down from the agent's being wrong."""
 
 import random
+import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -50,7 +51,7 @@ class Endpoint:
         for tries, wait in enumerate([*WAITS, None], 1):
             asked = None
             try:
-                response = http.post(self._url, content=content, timeout=httpx.Timeout(turn.patience, connect=10))
+                response = http.post(self._url, content=content, timeout=_timeouts(turn))
             except _UNREACHED as error:
                 outage = Outage(f"Cannot reach the {self._role} at {self.shown}: {error}", lasting=True)
                 wait = wait if tries < _CONNECTION_TRIES else None
@@ -69,6 +70,12 @@ class Endpoint:
             if wait is None or turn.halted.wait(wait * random.uniform(1, 1.25) if asked is None else asked):
                 break
         raise outage
+
+
+def _timeouts(turn: TimeLimit) -> httpx.Timeout:
+    """Connecting gives up before the episode's time is out, and reading after it, so that each is blamed rightly."""
+    left = max(turn.deadline - time.monotonic(), 0.1)
+    return httpx.Timeout(left + 5, connect=min(left / 2, 10))
 
 
 def _retry_after(response: httpx.Response) -> float | None:

@@ -31,13 +31,15 @@ def hide(text: str, secrets: Iterable[str] = ()) -> str:
     return text
 
 
-def redact(text: str, secrets: Iterable[str] = ()) -> str:
-    """As `hide`, and without whatever looks like a key, or like the private parts of a URL."""
-    return _KEY_SHAPED.sub(HIDDEN, _URL.sub(lambda url: _public(url[0]), hide(text, secrets)))
+def redact(text: str, secrets: Sequence[str] = ()) -> str:
+    """As `hide`, and without short secrets, whatever looks like a key, or the private parts of a URL."""
+    text = hide(text, secrets)
+    for secret in secrets:
+        text = re.sub(rf"(?<![\w./-]){re.escape(secret)}(?![\w-])", HIDDEN, text) if len(secret) > 3 else text
+    return _KEY_SHAPED.sub(HIDDEN, _URL.sub(lambda url: _public(url[0]), text))
 
 
-def redact_arguments(arguments: Sequence[str], secrets: Iterable[str] = ()) -> list[str]:
-    secrets = list(secrets)
+def redact_arguments(arguments: Sequence[str], secrets: Sequence[str] = ()) -> list[str]:
     return [
         HIDDEN
         if _SECRET_OPTION.fullmatch(before) and not argument.startswith("-")

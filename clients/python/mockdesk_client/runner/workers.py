@@ -19,6 +19,7 @@ from mockdesk_client.runner.driver import AgentFailed, Breakdown, Driver, Outage
 from mockdesk_client.runner.redaction import encodable, hide, redact
 from mockdesk_client.runner.sealing import INTERRUPTED, hand_out_again
 from mockdesk_client.transport import ServerError, client_options
+from mockdesk_contracts.log import EndReason
 from mockdesk_contracts.session import Closed, SessionCreated
 
 _OUTAGES_IN_A_ROW = 3
@@ -46,7 +47,7 @@ class Workers:
         """Each live worker, with the episode that its agent is playing."""
         self._lock, self._changed = threading.Lock(), threading.Event()
         self._ended = self._outages = 0
-        self._draining = False
+        self._draining = self._dismissed = self._crashed_late = False
         self._error: Exception | None = None
 
     def play(self, jobs: int, again: Iterable[int] = ()) -> None:
@@ -91,7 +92,7 @@ class Workers:
 
     def _dismiss(self) -> None:
         with self._lock:
-            self._draining = True
+            self._draining = self._dismissed = True
             between_episodes = [worker for worker, turn in self._turns.items() if turn is None]
         turns = self._take_back(float("inf"))
         for turn in turns:
@@ -110,11 +111,8 @@ class Workers:
                     session = Agent(f"{url}/agent/{created.agent_url.rpartition('/')[2]}", http=http)
                     turn = Turn(created.id, session, created.agent_url, self._timeout)
                     with self._lock:
-                        if draining := self._draining:
-                            self._changed.set()
-                        else:
-                            self._turns[me] = turn
-                    outcome = Outage(INTERRUPTED) if draining else self._attempt(turn)
+                        self._turns[me] = taken = None if self._dismissed else turn
+                    outcome = self._attempt(turn) if taken else Outage(INTERRUPTED)
                     with self._lock:
                         if me not in self._turns:
                             return
@@ -157,11 +155,16 @@ class Workers:
         elif outcome and outcome.strip():
             turn.session.finish(message=hide(encodable(outcome), secrets).strip()[:_TEXT_KEPT])
         reply = control.request("POST", f"/v1/sessions/{turn.id}/close", {"reason": reason, "detail": detail})
-        # An agent may have reported an outage by itself, through `abort`.
-        down = Closed.model_validate_json(reply.content).ended == "infrastructure_error"
+        self._count(Closed.model_validate_json(reply.content).ended, outcome, detail)
+
+    def _count(self, ended: EndReason, outcome: Breakdown | str | None, detail: str | None) -> None:
         with self._lock:
             self._ended += 1
-            self._outages = self._outages + 1 if down else 0
+            if ended == "finished" and isinstance(outcome, AgentFailed) and not self._crashed_late:
+                self._crashed_late = True
+                self._watcher.on_note(f"The agent crashed after its finish had sealed the log. {detail}")
+            # By how the session ended, since an agent may report an outage by itself, through `abort`.
+            self._outages = self._outages + 1 if ended == "infrastructure_error" else 0
             lasting = isinstance(outcome, Outage) and outcome.lasting
             if (lasting or self._outages >= _OUTAGES_IN_A_ROW) and not self._draining:
                 self._draining = True
