@@ -54,7 +54,9 @@ def url(request, tmp_path):
     return new_database(request.param, tmp_path)
 
 
-def test_the_migrations_give_the_schema_that_a_first_start_creates(url):
+def test_the_migrations_give_the_schema_that_a_first_start_creates(url, tmp_path):
+    (tmp_path / "test.db").touch()
+
     def migrated(connection):
         upgrade(connection)
         return compare_metadata(MigrationContext.configure(connection), metadata), connection.scalar(version.select())
