@@ -12,11 +12,13 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _apart_from_the_users_own_server(tmp_path_factory):
+def _environment(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("MOCKDESK_") and "_TEST_" not in name]:
             patch.delenv(name)
         patch.setenv("MOCKDESK_DATA", str(tmp_path_factory.mktemp("data")))
+        # The tests start hundreds of processes, which would otherwise each compile every dependency.
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         yield
 
 
