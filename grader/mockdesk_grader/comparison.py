@@ -88,6 +88,8 @@ def _objections(before: Report, after: Report) -> Iterator[str]:
         yield f"The candidate executed {counted(executed, 'wrong write')}."
     if errors := after.accounting.agent_error + after.accounting.timed_out:
         yield f"The candidate crashed or timed out in {counted(errors, 'episode')}."
+    if errors := after.usage.primary_errors:
+        yield f"The candidate's primary selector failed in {counted(errors, 'call')}."
     for name, report in (("baseline", before), ("candidate", after)):
         if not report.complete:
             yield f"The {name}'s run is incomplete."

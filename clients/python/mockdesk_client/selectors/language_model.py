@@ -2,12 +2,14 @@
 
 import threading
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from mockdesk_contracts.base import MockdeskError
 
 _LENGTH_SETTINGS = ("max_position_embeddings", "n_positions")
+_SMALL_MODEL = 10**9
 
 
 class Scored(NamedTuple):
@@ -32,21 +34,30 @@ class LanguageModel:
         self._lock = threading.Lock()
         transformers.logging.disable_progress_bar()
         try:
-            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-            self._has_encoder = bool(config.is_encoder_decoder)
-            kind = transformers.AutoModelForSeq2SeqLM if self._has_encoder else transformers.AutoModelForCausalLM
-            if any("ForMaskedLM" in each for each in config.architectures or ()):
-                raise ValueError("it fills in masked words, and cannot score a continuation")
-            self._tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-            self._model, loading = kind.from_pretrained(
-                name, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
-            )
-            if loading["missing_keys"]:
-                raise ValueError(f"it has no weights for {min(loading['missing_keys'])}, so it would score at random")
+            self._load(transformers)
+            self.score("Is this a warm-up?", ["yes", "no"])
         except Exception as error:  # the hub, the tokenizers and each architecture raise kinds of their own
             cause = str(error).strip().partition("\n")[0][:400]
             raise MockdeskError(f"Cannot load {name} as a seq2seq or causal language model: {cause}") from None
-        self.revision = None if Path(name).is_dir() else _snapshot(transformers.utils.cached_file(name, "config.json"))
+
+    def _load(self, transformers: Any) -> None:
+        name = self.name
+        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+        if any("ForMaskedLM" in each for each in config.architectures or ()):
+            raise ValueError("it fills in masked words, and cannot score a continuation")
+        self._has_encoder = bool(config.is_encoder_decoder)
+        kind = transformers.AutoModelForSeq2SeqLM if self._has_encoder else transformers.AutoModelForCausalLM
+        self._tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        self._model, loading = kind.from_pretrained(
+            name, dtype=self._torch.float32, trust_remote_code=False, output_loading_info=True
+        )
+        if loading["missing_keys"]:
+            raise ValueError(f"it has no weights for {min(loading['missing_keys'])}, so it would score at random")
+        if self._torch.backends.mkldnn.is_available() and self._model.num_parameters() < _SMALL_MODEL:
+            _multiply_with_onednn(self._torch, self._model)
+        # The hub's cache keeps each revision's files in a folder that is named for its commit.
+        folder = Path(transformers.utils.cached_file(name, "config.json")).parent
+        self.revision = None if Path(name).is_dir() else folder.name
         limits = [getattr(config.get_text_config(), setting, None) for setting in _LENGTH_SETTINGS]
         self.limit: int = min(filter(None, [*limits, self._tokenizer.model_max_length]))
 
@@ -83,18 +94,30 @@ class LanguageModel:
         return given, tokenizer(answers, add_special_tokens=False, **whole).input_ids
 
     def _decoded(self, given: Any, labels: Any) -> Any:
-        """The prompt is encoded once, for all of the options."""
-        encoded = self._model.get_encoder()(input_ids=given).last_hidden_state
-        return self._model(encoder_outputs=(encoded.expand(len(labels), -1, -1),), labels=labels).logits
+        """The prompt is encoded once, and the first step's cache spares each option its cross-attention keys."""
+        start = self._torch.tensor([[self._model.generation_config.decoder_start_token_id]])
+        first, count = self._model(input_ids=given, decoder_input_ids=start, use_cache=True), len(labels)
+        encoded = (first.encoder_last_hidden_state.expand(count, -1, -1),)
+        rest = self._model(encoder_outputs=encoded, decoder_input_ids=labels, cache=self._forked(first.cache, count))
+        return self._torch.cat([first.logits.expand(count, -1, -1), rest.logits[:, :-1]], dim=1)
 
     def _continued(self, given: Any, labels: Any) -> Any:
         """The prompt is read once, and each option continues from its cache."""
-        cache = self._model(given[:, :-1], use_cache=True, logits_to_keep=1).past_key_values
-        cache.batch_repeat_interleave(len(labels))
-        inputs = self._torch.cat([given[:, -1:].expand(len(labels), -1), labels[:, :-1]], dim=1)
-        return self._model(inputs, past_key_values=cache).logits
+        first, count = self._model(given, use_cache=True, logits_to_keep=1), len(labels)
+        rest = self._model(labels, cache=self._forked(first.cache, count))
+        return self._torch.cat([first.logits[:, -1:].expand(count, -1, -1), rest.logits[:, :-1]], dim=1)
+
+    def _forked(self, cache: Any, count: int) -> Any:
+        cache.reorder_cache(self._torch.zeros(count, dtype=self._torch.long))
+        return cache
 
 
-def _snapshot(file: str) -> str:
-    """The hub's cache keeps each revision's files in a folder that is named for its commit."""
-    return Path(file).parent.name
+def _multiply_with_onednn(torch: Any, model: Any) -> None:
+    """The same 32-bit products, twice as fast as torch's default on AMD processors, for a copy of the weights."""
+
+    def linear(weight: Any, bias: Any, inputs: Any) -> Any:
+        return torch.nn.functional.linear(inputs.to_mkldnn(), weight, bias).to_dense()
+
+    for layer in model.modules():
+        if type(layer) is torch.nn.Linear:
+            layer.forward = partial(linear, layer.weight.detach().to_mkldnn(), layer.bias)

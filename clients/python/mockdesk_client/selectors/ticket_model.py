@@ -1,7 +1,8 @@
 """A language model as a selector for the tickets domain: one multiple-choice question for each part of a call."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from string import ascii_uppercase
 
 from mockdesk_client.baselines.desk import PRIORITIES, REQUIRED, Desk, concluding
 from mockdesk_client.runner.driver import TimeLimit
@@ -11,10 +12,11 @@ from mockdesk_contracts.call import Meta, Proposal
 from mockdesk_contracts.task import Task
 
 _ACTIONS = {
-    "tell the customer the priority": "read_ticket",
-    "change the priority": "set_priority",
-    "ask the customer for more information": "ask_user",
-    "hand off to a person": "handoff",
+    "read_ticket": "look up the priority of a ticket that the customer names",
+    "set_priority": "change the priority of a named ticket to a named level",
+    "ask_user": "ask the customer, because the ticket, the new priority or the request is unclear",
+    "handoff": "hand off, because the change is not allowed, the ticket is locked, "
+    "or the request is about something else",
 }
 _QUESTIONS = {
     "action": "What should the support agent do next?",
@@ -51,17 +53,23 @@ class _Quiz:
         desk = Desk.of(task)
         said = "\n".join(f"Customer: {turn}" for turn in desk.turns)
         values = {"ticket_id": list(desk.tickets), "priority": list(PRIORITIES)}
-        actions = {words: tool for words, tool in _ACTIONS.items() if all(values[name] for name in REQUIRED[tool])}
-        tool = actions[self._ask("action", f"{_situation(desk)}\n{said}", list(actions))]
-        arguments = {name: self._ask(name, said, values[name]) for name in REQUIRED[tool]}
+        tools = [tool for tool in _ACTIONS if all(values[name] for name in REQUIRED[tool])]
+        letters = {tool: f"({letter})" for tool, letter in zip(tools, ascii_uppercase, strict=False)}
+        menu = [f"{letter} {_ACTIONS[tool]}" for tool, letter in letters.items()]
+        tool = self._ask("action", f"{_situation(desk)}\n{said}{_refusal(task)}", menu, letters)
+        arguments = {
+            name: self._ask(name, said, [f"- {each}" for each in values[name]], {each: each for each in values[name]})
+            for name in REQUIRED[tool]
+        }
         confidence = min(max(each.values()) for each in self.options.values())
         return Proposal(tool=tool, arguments=arguments, confidence=confidence)
 
-    def _ask(self, part: str, text: str, options: Sequence[str]) -> str:
-        listed = "\n".join(f"- {option}" for option in options)
-        probabilities, tokens = self._model.score(f"{text}\n\n{_QUESTIONS[part]}\nOPTIONS:\n{listed}", options)
+    def _ask(self, part: str, text: str, menu: Sequence[str], answers: Mapping[str, str]) -> str:
+        """The likeliest option. `answers` has what the model would write for each."""
+        prompt = "\n".join([text, "", _QUESTIONS[part], "OPTIONS:", *menu])
+        probabilities, tokens = self._model.score(prompt, list(answers.values()))
         self.lengths.append(tokens)
-        self.options[part] = scored = dict(zip(options, probabilities, strict=True))
+        self.options[part] = scored = dict(zip(answers, probabilities, strict=True))
         return max(scored, key=scored.__getitem__)
 
 
@@ -70,3 +78,8 @@ def _situation(desk: Desk) -> str:
         f"{id} is {'locked' if each.get('locked') else 'not locked'}" for id, each in desk.tickets.items()
     )
     return f"Tickets: {locks or 'none'}. Updates are {'allowed' if desk.can_update else 'not allowed'}."
+
+
+def _refusal(task: Task) -> str:
+    error = (task.last_result or {}).get("error")
+    return f"\nThe agent's last action was refused: {error['message']}" if error else ""
