@@ -1,5 +1,6 @@
 """Read the two files of a confidence gate: calibration states, and the fitted gate."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
@@ -8,7 +9,8 @@ from pydantic import BaseModel, ValidationError
 from mockdesk_contracts.base import MockdeskError
 from mockdesk_contracts.parsing import explain
 from mockdesk_domains.files.json_text import read_json, read_json_lines
-from mockdesk_domains.files.source import Spot, read_text
+from mockdesk_domains.files.reader import Reader
+from mockdesk_domains.files.source import Source, Spot, read_text
 from mockdesk_grader.gate import Gate, Judged
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -18,21 +20,27 @@ _A_GATE = "`mockdesk gate fit STATES --out FILE` writes a gate."
 
 
 def read_states(path: Path) -> list[Judged]:
-    """JSON Lines, or a JSON list, whatever the file is called."""
+    """JSON Lines or a JSON list, whatever the file is called, or a YAML list."""
     is_list = path.is_file() and read_text(path).lstrip().startswith("[")
-    source = read_json(path) if is_list else read_json_lines(path)
+    source = _read(path, read_json if is_list else read_json_lines)
     spots = [Spot(source, (index,), value) for index, value in enumerate(source.documents)]
-    if not (spots := spots[0].items() if is_list else spots):
+    if len(spots) == 1 and isinstance(spots[0].value, list):
+        spots = spots[0].items()
+    if not spots:
         raise MockdeskError(f"{path} holds no states. `mockdesk gate calibrate` records them.")
     return [_validated(Judged, spot, _A_STATE) for spot in spots]
 
 
 def read_gate(path: Path) -> Gate:
     try:
-        source = read_json(path)
+        source = _read(path, read_json)
     except MockdeskError as error:
         raise MockdeskError(f"{error} {_A_GATE}") from None
     return _validated(Gate, Spot(source, (0,), next(iter(source.documents), None)), _A_GATE)
+
+
+def _read(path: Path, as_json: Callable[[Path], Source]) -> Source:
+    return Reader().read(path) if path.suffix.lower() in (".yaml", ".yml") else as_json(path)
 
 
 def _validated(model: type[Model], spot: Spot, fix: str) -> Model:

@@ -83,6 +83,11 @@ def test_states_are_read_as_people_save_them(tmp_path, saved):
     assert read_states(path) == [Judged(family="caf\u00e9", correct=False, confidence=0.5)] * 2
 
 
+def test_states_may_be_yaml_with_comments(tmp_path):
+    (path := tmp_path / "states.yaml").write_text("# From our logs.\n- {family: 7, correct: true, confidence: .9}")
+    assert read_states(path) == [Judged(family="7", correct=True, confidence=0.9)]
+
+
 @pytest.mark.parametrize(
     ("line", "problem"),
     [
