@@ -90,7 +90,7 @@ class Plan:
     def size(self) -> int:
         """How many episodes there will be, as far as that is known here."""
         new = self.new
-        chosen = new.only or [s for s in self.suite.scenarios or () if new.split in (None, s.labels.split)]
+        chosen = new.only or [s.id for s in self.suite.scenarios or () if new.split in (None, s.labels.split)]
         return len(chosen) * len(new.arms) * new.trials
 
     def register(self, control: Control) -> Run:
