@@ -1,5 +1,6 @@
 """Selectors of each kind: calibrated, run alone, and run behind a gate."""
 
+import asyncio
 import json
 import sys
 import threading
@@ -142,6 +143,11 @@ def test_the_cascade_executes_only_what_reaches_the_gate_and_counts_the_rest(con
     assert (replaced["arguments"], replaced["meta"]["proposal"]) == (RAISE, answers[1])
     side = result.report.run, results_of(result.episodes)
     assert "primary selector failed in 1 call" in compare(side, side).model_dump_json()
+
+
+def test_no_fallback_covers_for_a_primary_that_outlasts_its_episode(control):
+    report, [episode] = run(one_action(), gated(lambda task: asyncio.sleep(60)), control=control, timeout=0.1)
+    assert (report.accounting.timed_out, episode.log.calls) == (1, [])
 
 
 def test_a_threshold_of_zero_is_no_null_gate(control):
