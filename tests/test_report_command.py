@@ -135,6 +135,7 @@ def test_hostile_text_stays_inside_code_spans_in_markdown(report):
     assert holders == {"inline", "code_inline"}
 
 
+@pytest.mark.slow
 def test_the_command_shown_for_an_episode_runs_just_that_episode_again(cli, tmp_path):
     arm = {"name": "top, two", "kind": "retrieval", "k": 2}
     options = ["--suite", "refunds", "--agent", "careful", "--only", "test-boundary-1", "--only", "test-boundary-2"]

@@ -76,6 +76,7 @@ def test_a_run_appears_and_its_report_follows_it(signed_in, server):
     expect(page.get_by_role("heading", level=1)).to_have_text("Nothing to repair: 1 of 1 episode passed.")
 
 
+@pytest.mark.slow
 def test_a_session_appears_and_shows_its_calls_as_they_come(signed_in, server):
     page, session = signed_in, server.create_session(ticket_scenario(id=HOSTILE))
     page.set_viewport_size(PHONE)

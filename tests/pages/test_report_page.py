@@ -71,6 +71,7 @@ def test_the_page_opens_with_what_to_repair_and_fetches_nothing(page, show):
     assert fetched == [page.url]
 
 
+@pytest.mark.slow
 def test_every_count_leads_to_just_that_many_episodes(page, show):
     mixed = scripted(PASS, FAIL, WRONG_WRITE * 2, BLOCKED_WRITE, ["agent_error"], ["open"], None, trials=2)
     for html in (report_of(policy_run()), report_of(mixed), comparison_of(*changed_runs())):
@@ -171,6 +172,7 @@ def test_hostile_text_stays_text_and_fits_a_phone_in_every_view(page, show):
             assert (page.locator("img").count(), page.locator("script").count(), overflows(page)) == (0, 3, False)
 
 
+@pytest.mark.slow
 def test_text_has_enough_contrast_in_light_and_dark(page, show):
     show(report_of(policy_run()))
     for _ in each_view(page):
