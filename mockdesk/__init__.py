@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from mockdesk_contracts.call import Reply as Reply
     from mockdesk_contracts.grade import Grade as Grade
     from mockdesk_contracts.log import Log as Log
+    from mockdesk_contracts.report import Report as Report
+    from mockdesk_contracts.run import Episode as Episode
     from mockdesk_contracts.run import NewRun as NewRun
     from mockdesk_contracts.scenario import Scenario as Scenario
     from mockdesk_contracts.task import Task as Task
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
     from mockdesk_domains.api import Table as Table
     from mockdesk_domains.api import Text as Text
     from mockdesk_domains.catalog import Catalog as Catalog
+    from mockdesk_domains.suite import Suite as Suite
     from mockdesk_domains.suite import load_suite as load_suite
     from mockdesk_grader.grading import grade as grade
     from mockdesk_grader.replay import replay as replay
@@ -49,12 +52,13 @@ _EXPORTS = {
     "mockdesk_contracts.call": ["Meta", "Proposal", "Reply"],
     "mockdesk_contracts.grade": ["Grade"],
     "mockdesk_contracts.log": ["Log"],
-    "mockdesk_contracts.run": ["NewRun"],
+    "mockdesk_contracts.report": ["Report"],
+    "mockdesk_contracts.run": ["Episode", "NewRun"],
     "mockdesk_contracts.scenario": ["Scenario"],
     "mockdesk_contracts.task": ["Task"],
     "mockdesk_domains.api": ["Domain", "Hidden", "Record", "State", "Table", "Text"],
     "mockdesk_domains.catalog": ["Catalog"],
-    "mockdesk_domains.suite": ["load_suite"],
+    "mockdesk_domains.suite": ["Suite", "load_suite"],
     "mockdesk_grader.grading": ["grade"],
     "mockdesk_grader.replay": ["replay"],
 }

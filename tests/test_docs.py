@@ -3,6 +3,7 @@
 Each page's `sh` blocks are run top to bottom in an empty folder. A block with `title="name"` is saved there first.
 """
 
+import json
 import os
 import re
 import shlex
@@ -16,6 +17,8 @@ from pathlib import Path
 
 import pytest
 
+import mockdesk
+from scripts import cli_reference
 from tests.support import need
 
 ROOT = Path(__file__).parent.parent
@@ -42,7 +45,7 @@ def with_commands(page):
 @pytest.mark.parametrize("page", [with_commands(page) for page in PAGES if "```sh\n" in page.read_text()])
 def test_a_pages_commands_run(page, tmp_path):
     commands = script(page)
-    for tool in ("curl", "jq", "node"):
+    for tool in ("curl", "jq", "node", "uv"):
         need(shutil.which(tool) or not re.search(rf"\b{tool} ", commands), tool)
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = str(spare.getsockname()[1])
@@ -81,3 +84,15 @@ def test_a_pages_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
+
+
+def test_the_cli_reference_is_the_commands_own_help():
+    assert cli_reference.PAGE.read_text() == cli_reference.page(), "Run: python -m scripts.cli_reference"
+
+
+def test_the_reference_names_every_route_and_python_export():
+    text = (ROOT / "docs/reference.md").read_text()
+    paths = json.loads((ROOT / "contracts/openapi.json").read_text())["paths"]
+    routes = {re.sub(r"^/agent/{token}|^/v1/agent", "{agent_url}", path).split("/api")[0] for path in paths}
+    assert [route for route in routes - {"/next/{token}"} if route not in text] == []
+    assert [name for name in mockdesk.__all__ if not re.search(rf"`{name}\b", text)] == []

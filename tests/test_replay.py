@@ -54,3 +54,11 @@ def test_an_edit_that_changes_no_outcome_breaks_the_chain():
     data = exported()
     data["events"][1]["at"] += 1
     assert replay(Log.model_validate(data)) == ["Event 1 does not match its hash."]
+
+
+def test_a_schema_error_that_another_pydantic_worded_still_replays():
+    data = played(refund_scenario(), ("issue_refund", {})).model_dump(mode="json")
+    data["events"][1]["error"]["message"] = "Some fields are missing."
+    assert replay(rehashed(data)) == []
+    data["events"][1]["error"]["code"] = "locked"
+    assert "error.code" in replay(rehashed(data))[0]

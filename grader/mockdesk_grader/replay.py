@@ -17,6 +17,8 @@ from mockdesk_grader.sentences import value_text
 _FROM_OUTSIDE = (*get_args(Close.model_fields["reason"].annotation), "expired")
 # The chain is checked apart, an exception's text may hold an address, and another version is reported as such.
 _NOT_COMPARED = ("hash", "crash", "domain_version")
+# These are worded by pydantic, or list the tools, so an upgrade may reword them.
+_WORDED_ELSEWHERE = ("invalid_arguments", "unknown_tool")
 
 
 def broken_chain(log: Log) -> str | None:
@@ -84,6 +86,8 @@ def _compare(logged: Mapping[str, Any], fresh: Mapping[str, Any]) -> Iterator[st
     if logged["kind"] != fresh["kind"]:
         yield f"Event {fresh['seq']} is logged as {logged['kind']}, and replays as {fresh['kind']}."
         return
+    if fresh.get("error", {}).get("code") in _WORDED_ELSEWHERE and "error" in logged:
+        fresh = {**fresh, "error": fresh["error"] | {"message": logged["error"]["message"]}}
     for key in {**fresh, **logged}:
         if key not in _NOT_COMPARED:
             for path, was, now in _unequal(key, logged.get(key), fresh.get(key)):

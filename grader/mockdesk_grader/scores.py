@@ -80,10 +80,11 @@ def completion(walk: Walk, last_seq: int) -> Completion:
     if not branches:
         step = steps_left(walk)[0]
         tried = next((a for a in walk.attempts if a.tool is step.tool and a.judged != "matched"), None)
+        early = any(attempt.accepted and attempt.matches(step) for attempt in walk.attempts)
         return Completion(
             **failed,
             seq=tried.event["seq"] if tried else last_seq,
-            reason=f"{call_text(step.shown)} was not done in its place.",
+            reason=f"{call_text(step.shown)} {'came before its turn' if early else 'was never done'}.",
             expected=step.shown,
             actual=tried.shown if tried else None,
         )

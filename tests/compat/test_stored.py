@@ -1,0 +1,47 @@
+"""What a release stored opens whole in every later one."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import mockdesk
+from mockdesk_contracts.grade import SCORES
+from mockdesk_grader.run_file import read_run_file, replay_run
+
+pytestmark = pytest.mark.parametrize(
+    "folder", sorted(Path(__file__).parent.glob("format-*")), ids=lambda path: path.name
+)
+
+
+def stored_log(folder):
+    return mockdesk.Log.model_validate_json((folder / "log.json").read_bytes())
+
+
+def test_a_stored_log_replays_and_grades_as_it_did(folder):
+    log, then = stored_log(folder), json.loads((folder / "grade.json").read_text())
+    now = mockdesk.grade(log).model_dump()
+    assert mockdesk.replay(log) == []
+    assert [now[score]["verdict"] for score in SCORES] == [then[score]["verdict"] for score in SCORES]
+    assert now["cause"] == then["cause"] == "wrong_arguments"
+    assert now["counts"].items() >= then["counts"].items()
+
+
+def test_a_stored_scenario_keeps_its_hash(folder):
+    assert mockdesk.load_suite(folder / "scenario.json").scenarios[0].hash == stored_log(folder).opened["scenario_hash"]
+
+
+def test_a_stored_run_file_replays_with_its_summary(folder):
+    report, episodes = read_run_file(folder / "run.json")
+    assert (report.strict.passed, len(episodes), replay_run(report, episodes)) == (1, 6, [])
+
+
+def test_a_stored_database_serves_its_session_run_and_suite(folder, tmp_path):
+    shutil.copy(folder / "mockdesk.db", tmp_path)
+    log, (report, episodes) = stored_log(folder), read_run_file(folder / "run.json")
+    with mockdesk.local_server(data=tmp_path) as control:
+        assert control.log(log.session_id) == log
+        assert control.grade(log.session_id).cause == "wrong_arguments"
+        assert list(control.episodes(report.run.id)) == episodes
+        assert control.log(control.create_session("kept/refund").id).scenario == log.scenario
