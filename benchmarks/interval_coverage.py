@@ -26,7 +26,7 @@ def _sample(design: Design, chance: random.Random) -> list[Family]:
         offset = (stratum - (design.strata - 1) / 2) / design.strata
         mean = design.rate + offset * min(design.rate, 1 - design.rate)
 
-        def episodes(mean=mean):
+        def episodes(mean: float = mean) -> list[int]:
             rate = chance.betavariate(mean, 1 - mean)
             return [int(chance.random() < rate) for _ in range(EPISODES)]
 
@@ -41,7 +41,7 @@ def coverage(design: Design, suites: int) -> tuple[float, float]:
     """Of the intervals given, the share that hold the truth; and the share that carry a warning."""
     chance, truth = random.Random(0), 0 if design.paired else design.rate
     given = [each for each in (interval(_sample(design, chance)) for _ in range(suites)) if each.low is not None]
-    covered = sum(each.low <= truth <= each.high for each in given)
+    covered = sum((each.low or 0) <= truth <= (each.high or 0) for each in given)
     return covered / len(given), sum(each.note is not None for each in given) / len(given)
 
 

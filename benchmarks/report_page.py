@@ -4,10 +4,15 @@ import random
 import statistics
 import tempfile
 import time
+from collections.abc import Callable
 from itertools import cycle
 from pathlib import Path
+from typing import Any
 
-from mockdesk import load_suite
+from playwright.sync_api import Browser, Page
+
+from mockdesk import Episode, Scenario, load_suite
+from mockdesk_contracts.run import Run
 from mockdesk_domains.catalog import default_catalog
 from mockdesk_domains.reference import branches
 from mockdesk_grader.html import report_page
@@ -21,7 +26,7 @@ EPISODES = 10_000
 OPENINGS = 5
 
 
-def played():
+def played() -> tuple[Run, list[Episode]]:
     """Copies of the refunds suite. Each request and call is made unique, since a page stores a repeated one once."""
     chance, originals = random.Random(0), cycle(load_suite("refunds", default_catalog()).scenarios)
     scenarios = [
@@ -29,15 +34,16 @@ def played():
         for n, scenario in zip(range(EPISODES // len(ARMS)), originals, strict=False)
     ]
 
-    def agent(scenario, arm, trial):
+    def agent(scenario: Scenario, arm: str, trial: int) -> list[tuple[Any, ...]]:
         right = [(call.tool.name, call.arguments) for call in next(branches(default_catalog().world(scenario).expect))]
         calls = right if chance.random() < 0.6 else [("handoff", {"reason": f"Unsure of case {chance.random()}."})]
         return [(*call, {"model_seconds": chance.random()}) for call in [("list_orders", {}), *calls, ("finish", {})]]
 
-    return play(scenarios, agent, arms=ARMS)
+    run, episodes = play(scenarios, agent, arms=ARMS)
+    return run, episodes
 
 
-def seconds_until(page, selector, action):
+def seconds_until(page: Page, selector: str, action: Callable[[], object]) -> float:
     began = time.perf_counter()
     action()
     page.wait_for_selector(selector)
@@ -45,7 +51,7 @@ def seconds_until(page, selector, action):
     return time.perf_counter() - began
 
 
-def open_once(browser, url):
+def open_once(browser: Browser, url: str) -> dict[str, float]:
     with browser.new_page() as page:
         return {
             "Open the overview": seconds_until(page, "[aria-current]", lambda: page.goto(url)),
@@ -54,7 +60,7 @@ def open_once(browser, url):
         }
 
 
-def main():
+def main() -> None:
     run, episodes = played()
     began = time.process_time()
     results = results_of(episodes)

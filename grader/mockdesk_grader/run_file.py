@@ -1,5 +1,6 @@
 """Write, read and check a run file: the report's fields, then every log."""
 
+import json
 import math
 import os
 import secrets
@@ -55,9 +56,10 @@ def write_whole(path: Path, text: str) -> None:
 
 
 def read_run_file(path: Path) -> tuple[Report, list[Episode]]:
-    data = _read_json(path)
-    if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > FORMAT:
-        raise MockdeskError(f"{path} has format {data['format']}, from a newer Mockdesk. Upgrade to read it.")
+    return run_of(read_export(path), path)
+
+
+def run_of(data: Any, path: Path) -> tuple[Report, list[Episode]]:
     if not isinstance(data, dict) or not {"run", "episodes"} <= data.keys():
         raise MockdeskError(f"{path} {_what_else(data)}. `mockdesk run --out FILE` writes a run file.")
     try:
@@ -74,10 +76,15 @@ def graded_run(path: Path, catalog: Catalog | None = None) -> tuple[Run, list[Re
     return report.run, results_of(episodes, catalog)
 
 
-def _read_json(path: Path) -> Any:
+def read_export(path: Path) -> Any:
+    """The JSON of a log or a run file, in a format that this release knows."""
     try:
+        content = path.read_bytes()
+        # Windows PowerShell saves redirected output as UTF-16.
+        if (encoding := json.detect_encoding(content)) != "utf-8":
+            content = content.decode(encoding).encode()
         # A call's arguments may be nested to the limit, and lie several levels down in the file.
-        return parse_json(content := path.read_bytes(), max_depth=2 * MAX_DEPTH)
+        data = parse_json(content, max_depth=2 * MAX_DEPTH)
     except OSError as error:
         raise MockdeskError(f"Cannot read {path}: {error.strerror}.") from None
     except ValueError as error:
@@ -86,10 +93,13 @@ def _read_json(path: Path) -> Any:
         elif str(error).startswith("EOF"):
             problem = "is truncated: its JSON stops midway"
         elif str(error).startswith("trailing characters") and content.startswith(b"{"):
-            problem = "holds several JSON values, as a file of logs does, and a run file holds one"
+            problem = "holds several JSON values, and should hold one"
         else:
             problem = f"is not JSON: {error}"
         raise MockdeskError(f"{path} {problem}.") from None
+    if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > FORMAT:
+        raise MockdeskError(f"{path} has format {data['format']}, from a newer Mockdesk. Upgrade to read it.")
+    return data
 
 
 def _what_else(data: Any) -> str:

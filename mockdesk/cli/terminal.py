@@ -1,20 +1,19 @@
 """Print to a terminal, where text from an agent or a scenario must never act as markup or an escape code."""
 
-import re
 from typing import TYPE_CHECKING, Any
 
 import click
 from pydantic_core import to_json
 
+from mockdesk_grader.exports.text import visible
+
 if TYPE_CHECKING:
     from rich.console import Console
-
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def plain(text: object) -> str:
     """Text with its control characters spelled out. Line feeds and tabs stay."""
-    return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), str(text))
+    return visible(str(text))
 
 
 def say(text: object = "", *, err: bool = False, **style: Any) -> None:

@@ -19,7 +19,7 @@ from mockdesk_client.runner.driver import AgentFailed, Driver, Outage, TimedOut,
 from mockdesk_client.runner.redaction import redact_arguments
 from mockdesk_contracts.base import MockdeskError
 
-_WITHHELD = ("MOCKDESK_KEY", "MOCKDESK_DATA", "MOCKDESK_DATABASE")
+_WITHHELD = ("MOCKDESK_KEY", "MOCKDESK_KEY_FILE", "MOCKDESK_DATA", "MOCKDESK_DATABASE", "MOCKDESK_SUITE")
 _SCRIPT = re.compile(r"[^-][^:=]*\.(py|[cm]?[jt]s|sh|rb|pl|php|go|java|jar)")
 _INTERPRETER = re.compile(r"(python|node|tsx|bun|sh|bash|ruby|perl|php|java)[\d.]*")
 _BYTES_KEPT = 32_000
