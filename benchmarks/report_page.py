@@ -36,8 +36,13 @@ def played() -> tuple[Run, list[Episode]]:
 
     def agent(scenario: Scenario, arm: str, trial: int) -> list[tuple[Any, ...]]:
         right = [(call.tool.name, call.arguments) for call in next(branches(default_catalog().world(scenario).expect))]
-        calls = right if chance.random() < 0.6 else [("handoff", {"reason": f"Unsure of case {chance.random()}."})]
-        return [(*call, {"model_seconds": chance.random()}) for call in [("list_orders", {}), *calls, ("finish", {})]]
+        unsure: list[tuple[Any, ...]] = [("handoff", {"reason": f"Unsure of case {chance.random()}."})]
+        calls: list[tuple[Any, ...]] = [
+            ("list_orders", {}),
+            *(right if chance.random() < 0.6 else unsure),
+            ("finish", {}),
+        ]
+        return [(*call, {"model_seconds": chance.random()}) for call in calls]
 
     run, episodes = play(scenarios, agent, arms=ARMS)
     return run, episodes

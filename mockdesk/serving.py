@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import gc
 import os
 import signal
 import socket
@@ -15,9 +16,9 @@ import uvicorn
 from mockdesk.app import build_app
 from mockdesk_contracts.base import MockdeskError
 from mockdesk_server.backend import Backend
+from mockdesk_server.gathering import GatheringProtocol
 from mockdesk_server.metrics import Figure
 from mockdesk_server.monitoring import Monitored
-from mockdesk_server.protocol import DecliningUpgrades
 
 GRACE_SECONDS = 10
 """How long a server that is stopping goes on answering the requests that it has taken."""
@@ -56,7 +57,7 @@ class Server:
             log_config=None,
             lifespan="off",
             ws="none",
-            http=DecliningUpgrades,
+            http=GatheringProtocol,
             server_header=False,
             timeout_keep_alive=75,
             timeout_graceful_shutdown=GRACE_SECONDS,
@@ -77,6 +78,9 @@ class Server:
                 # end the process before the clean-up.
                 for number in STOP_SIGNALS:
                     signal.signal(number, self._uvicorn.handle_exit)
+                # The process is the server's own. By default, every batch of requests would set off the collector.
+                gc.freeze()
+                gc.set_threshold(20_000)
             self._backend.metrics.add(Figure.STARTS)
             on_ready()
             await self._uvicorn.serve([self._listener])

@@ -5,6 +5,8 @@ import hmac
 import re
 import secrets
 import time
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Literal
 
 _ID = re.compile(r"[sr]-[0-9a-f]{22}(-[0-9]{7}-[0-9]{2})?")
@@ -40,17 +42,18 @@ class Tokens:
 
     def __init__(self, key: str) -> None:
         self._key = key.encode()
-        self._keyed = hmac.new(self._key, digestmod="sha256")
+        self.issue: Callable[[Purpose, str], str] = lru_cache(maxsize=4096)(self._sign)
 
-    def issue(self, purpose: Purpose, id: str) -> str:
-        signer = self._keyed.copy()
-        signer.update(f"{purpose}:{id}".encode())
-        return f"{id}.{base64.urlsafe_b64encode(signer.digest()[:18]).decode()}"
+    def _sign(self, purpose: Purpose, id: str) -> str:
+        signature = hmac.digest(self._key, f"{purpose}:{id}".encode(), "sha256")[:18]
+        return f"{id}.{base64.urlsafe_b64encode(signature).decode()}"
 
     def read(self, purpose: Purpose, token: str) -> str | None:
         """The id that a token stands for, or None if it was not issued here."""
         id = token.partition(".")[0]
-        return id if token.isascii() and hmac.compare_digest(token, self.issue(purpose, id)) else None
+        return (
+            id if len(token) < 100 and token.isascii() and hmac.compare_digest(token, self.issue(purpose, id)) else None
+        )
 
     def is_key(self, candidate: str) -> bool:
         return hmac.compare_digest(candidate.encode(errors="replace"), self._key)

@@ -29,8 +29,19 @@ MAX_CONTROL_BODY = 64 * MAX_BODY
 _CHALLENGE = {"WWW-Authenticate": "Bearer"}
 
 
+class JsonBytes(Response):
+    """Encoded JSON, without the work by which `Response` finds out what it was given."""
+
+    def __init__(self, body: bytes, status: int = 200) -> None:
+        self.body, self.status_code, self.background = body, status, None
+        self.raw_headers = [(b"content-length", b"%d" % len(body)), (b"content-type", b"application/json")]
+
+
 def json_response(value: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
-    return Response(to_json(value), status, headers, "application/json")
+    response = JsonBytes(to_json(value), status)
+    if headers:
+        response.headers.update(headers)
+    return response
 
 
 def error_response(status: int, code: str, message: str, headers: Mapping[str, str] | None = None) -> Response:

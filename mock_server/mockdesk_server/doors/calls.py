@@ -1,18 +1,31 @@
 """The plain door: read the task, post calls, and abort."""
 
+from functools import cache
+
+from pydantic_core import to_json
 from starlette.requests import Request as HttpRequest
 from starlette.responses import Response
 from starlette.routing import Route
 
 from mockdesk_contracts.session import Abort
 from mockdesk_domains.request import Request
-from mockdesk_domains.task import task
+from mockdesk_domains.task import listed_tools, task
+from mockdesk_domains.tool import Tool
 from mockdesk_server.backend import Backend
-from mockdesk_server.web import agent_routes, answer_headers, header, json_response, read_body, read_model
+from mockdesk_server.web import JsonBytes, agent_routes, answer_headers, header, json_response, read_body, read_model
+
+
+@cache
+def _specs(*tools: Tool) -> bytes:
+    """The schemas are most of a task, and the same in every session."""
+    return to_json([tool.spec for tool in tools])
 
 
 async def get_task(backend: Backend, request: HttpRequest, id: str) -> Response:
-    return json_response(task(await backend.sessions.current(id)))
+    session = await backend.sessions.current(id)
+    rest = task(session)
+    del rest["tools"]
+    return JsonBytes(b'%b,"tools":%b}' % (to_json(rest)[:-1], _specs(*listed_tools(session))))
 
 
 async def post_call(backend: Backend, request: HttpRequest, id: str) -> Response:
