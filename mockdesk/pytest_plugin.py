@@ -21,7 +21,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 @pytest.fixture(scope="session")
 def _mockdesk_server(pytestconfig: pytest.Config) -> Iterator[tuple["Control", "Catalog"]]:
-    from mockdesk.local import local_server
+    from mockdesk.hosting.local import local_server
     from mockdesk_domains.catalog import Catalog
 
     catalog = Catalog(pytestconfig.getini("mockdesk_domains"))

@@ -4,7 +4,7 @@ import httpx
 import pytest
 from jsonschema import Draft202012Validator
 
-from mockdesk.app import build_app
+from mockdesk.hosting.app import build_app
 from mockdesk_client.agent import Agent, pull
 from mockdesk_contracts.run import NewRun
 from mockdesk_domains.catalog import Catalog

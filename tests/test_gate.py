@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mockdesk.gate_files import read_gate, read_states
+from mockdesk.selectors.gate_files import read_gate, read_states
 from mockdesk_contracts.base import MockdeskError
 from mockdesk_grader.gate import Judged, fit
 from tests.runs import here_fixture  # noqa: F401

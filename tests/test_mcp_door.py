@@ -127,5 +127,5 @@ def test_host_names_are_served_only_when_allowed(tmp_path, allowed, headers, ref
 
 
 def test_server_starts_without_importing_the_sdk():
-    code = "import sys, mockdesk.serving; sys.exit('mcp' in sys.modules)"
+    code = "import sys, mockdesk.hosting.serving; sys.exit('mcp' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

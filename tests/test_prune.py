@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 from mockdesk import Catalog, Control, NewRun, Scenario, ServerError, replay
 from mockdesk.cli import main
-from mockdesk.serving import serving_on_thread
+from mockdesk.hosting.serving import serving_on_thread
 from mockdesk_server.backend import Backend, Settings
 from mockdesk_server.store import prune as pruning
 from tests.servers import DATABASES, KEY, new_database, send

@@ -9,8 +9,8 @@ import time
 import pytest
 
 from mockdesk import Agent, AsyncAgent, MockdeskError, load_suite, run
-from mockdesk.agents import rerun_differences
-from mockdesk.reference_states import reference_states
+from mockdesk.runs.agents import rerun_differences
+from mockdesk.selectors.reference_states import reference_states
 from mockdesk_client.runner import endpoint
 from mockdesk_client.runner.webhook import Webhook
 from tests.runs import detail, endings, eventually, is_running, suite_of

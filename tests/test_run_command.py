@@ -11,8 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from mockdesk import Catalog, Scenario, local_server, pull, saved_run
-from mockdesk.running import Plan
+from mockdesk import Catalog, Scenario, local_server, pull
+from mockdesk.runs import saved_run
+from mockdesk.runs.running import Plan
 from mockdesk_client.runner import pulling
 from mockdesk_client.runner.process import Process
 from mockdesk_client.runner.redaction import redact_arguments

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from mockdesk import MockdeskError, Proposal, run
-from mockdesk.agents import rerun_differences
-from mockdesk.calibration import judge
-from mockdesk.proposers import cascade_for, proposer_for
-from mockdesk.reference_states import reference_states
+from mockdesk.runs.agents import rerun_differences
+from mockdesk.selectors.calibration import judge
+from mockdesk.selectors.proposers import cascade_for, proposer_for
+from mockdesk.selectors.reference_states import reference_states
 from mockdesk_client.runner import endpoint
 from mockdesk_client.selectors.cascade import Cascade, Direct
 from mockdesk_client.selectors.proposer import FunctionProposer

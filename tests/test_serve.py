@@ -16,7 +16,7 @@ from click.testing import CliRunner
 from mockdesk import MockdeskError, local_server
 from mockdesk.cli import main
 from mockdesk.cli.serve import command
-from mockdesk.local import connect
+from mockdesk.hosting.local import connect
 from mockdesk_server.backend import Settings
 from mockdesk_server.logs import LineFormatter
 from tests.servers import KEY, Serving, eventually, figures, get, send

@@ -18,7 +18,7 @@ import psutil
 from benchmarks.speed import episode, wrk
 from benchmarks.speed.episode import Exchange
 from benchmarks.speed.figures import Effort
-from mockdesk.load.launch import ServerProcess, last_words, running, server_process
+from mockdesk.load.launch import ServerProcess, last_words, running, served
 from mockdesk_client.control import Control
 from mockdesk_contracts.base import MockdeskError
 from mockdesk_contracts.scenario import Scenario
@@ -45,7 +45,7 @@ def mockdesk(*options: str, scenario: Scenario | None = None) -> Iterator[Server
         suite = Path(stack.enter_context(tempfile.TemporaryDirectory()), f"{episode.SUITE}.json")
         suite.write_text(json.dumps((scenario or episode.scenario()).data))
         with on_cores(SERVERS_CORE):
-            server = stack.enter_context(server_process(f"--suite={suite}", *options))
+            server = stack.enter_context(served(f"--suite={suite}", *options))
         yield server
 
 

@@ -11,7 +11,7 @@ from mockdesk.cli.options import check_writable, force_option
 from mockdesk.cli.terminal import say
 
 if TYPE_CHECKING:
-    from mockdesk.running import RunResult
+    from mockdesk.runs.running import RunResult
     from mockdesk_client.control import Control
 
 ARMS = ("retrieval", "oracle", "full")
@@ -36,8 +36,8 @@ def command(out: Path | None, force: bool) -> None:
       mockdesk demo
       mockdesk demo --out demo
     """
-    from mockdesk.local import local_server
-    from mockdesk.proposers import SELECTORS
+    from mockdesk.hosting.local import local_server
+    from mockdesk.selectors.proposers import SELECTORS
     from mockdesk_grader.html import render_report
     from mockdesk_grader.run_file import write_whole
 
@@ -64,7 +64,7 @@ def command(out: Path | None, force: bool) -> None:
 def _study(control: "Control") -> dict[str, "RunResult"]:
     from mockdesk.cli.grade_view import print_grade
     from mockdesk.cli.report_view import print_table
-    from mockdesk.running import run
+    from mockdesk.runs.running import run
     from mockdesk_client.study import STUDY_AGENTS
     from mockdesk_grader.grading import grade
     from mockdesk_grader.wording import fraction
@@ -90,8 +90,8 @@ def _study(control: "Control") -> dict[str, "RunResult"]:
 
 def _baselines(control: "Control") -> dict[str, "RunResult"]:
     from mockdesk.cli.report_view import print_table
-    from mockdesk.proposers import SELECTORS
-    from mockdesk.running import run
+    from mockdesk.runs.running import run
+    from mockdesk.selectors.proposers import SELECTORS
     from mockdesk_grader.wording import fraction, interval_text
 
     say("\nWhat must an agent beat? The baselines on the test split of tickets-selector.", bold=True)

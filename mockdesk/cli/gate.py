@@ -58,8 +58,8 @@ def calibrate(
 
     from rich.progress import track
 
-    from mockdesk.calibration import judge, states_of
-    from mockdesk.proposers import proposer_for
+    from mockdesk.selectors.calibration import judge, states_of
+    from mockdesk.selectors.proposers import proposer_for
     from mockdesk_domains.suite import load_suite
     from mockdesk_grader.run_file import write_whole
 
@@ -105,7 +105,7 @@ def fit(states: Path, out: Path | None, as_json: bool, force: bool) -> None:
       mockdesk gate fit states.jsonl --out gate.json
       mockdesk gate fit states.jsonl --json
     """
-    from mockdesk.gate_files import read_states
+    from mockdesk.selectors.gate_files import read_states
     from mockdesk_grader import gate
     from mockdesk_grader.run_file import write_whole
 

@@ -37,8 +37,8 @@ def command(
       mockdesk grade log.json --json
       mockdesk grade run.json --only too-late
     """
-    from mockdesk.local import connect
-    from mockdesk.sources import is_file, is_run_id, read_logs
+    from mockdesk.cli.sources import is_file, is_run_id, read_logs
+    from mockdesk.hosting.local import connect
     from mockdesk_contracts.log import Log
     from mockdesk_grader.grading import grade
 

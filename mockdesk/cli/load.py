@@ -35,15 +35,15 @@ def command(users: int, seconds: int, server: str | None, disable_guards: tuple[
       mockdesk load --server http://127.0.0.1:8787
       mockdesk load --disable-guard duplicate
     """
-    from mockdesk.load.launch import allow_many_sockets, require_locust, run_locust, server_process
-    from mockdesk.local import connect
+    from mockdesk.hosting.local import connect
+    from mockdesk.load.launch import allow_many_sockets, require_locust, run_locust, served
 
     require_locust()
     allow_many_sockets()
     # Python's own way with SIGTERM would leave the server and Locust running.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ExitStack() as stack:
-        target = stack.enter_context(connect(server)) if server else stack.enter_context(server_process())
+        target = stack.enter_context(connect(server)) if server else stack.enter_context(served())
         say(f"Loading {target.url} with {users:,} users for {seconds} s, then auditing every log.", err=True)
         verdict = run_locust(target.url, target.key, users, seconds, disable_guards)
     if as_json:

@@ -38,7 +38,7 @@ def command(seconds: float, dry_run: bool, data: Path | None, database: str | No
     """
     import asyncio
 
-    from mockdesk.data_folder import DataFolder
+    from mockdesk.hosting.data_folder import DataFolder
     from mockdesk_server.store.prune import prune
 
     pruned = vars(asyncio.run(prune(database or DataFolder(data).database_url, seconds, dry_run=dry_run)))

@@ -29,7 +29,7 @@ def command(file: Path, catalog: "Catalog") -> None:
       mockdesk replay log.json
       mockdesk replay run.json
     """
-    from mockdesk.sources import read_logs
+    from mockdesk.cli.sources import read_logs
     from mockdesk_contracts.log import Log
     from mockdesk_grader.replay import replay
 
@@ -38,7 +38,7 @@ def command(file: Path, catalog: "Catalog") -> None:
         problems = replay(found, catalog)
         checked = f"all {len(found.events)} events, and so the final state"
     else:
-        from mockdesk.agents import rerun_differences
+        from mockdesk.runs.agents import rerun_differences
         from mockdesk_grader.run_file import replay_run
 
         problems = replay_run(*found, catalog)

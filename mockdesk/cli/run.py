@@ -14,7 +14,7 @@ from mockdesk.cli.terminal import say, say_json
 from mockdesk.cli.thresholds import exit_code, threshold_options
 
 if TYPE_CHECKING:
-    from mockdesk.running import RunResult
+    from mockdesk.runs.running import RunResult
 
 _NOT_REPEATED = ("out", "force", "resume", "only", "arms", "min_strict", "max_wrong_writes")
 _ARGUMENTS = "mockdesk.run.arguments"
@@ -76,10 +76,10 @@ def command(
       mockdesk run --suite refunds --model qwen3 --base-url http://localhost:11434/v1 --out run.json
     """
     from mockdesk.cli.run_watch import watching
-    from mockdesk.local import connect
-    from mockdesk.partial_run import PartialRun
-    from mockdesk.running import Plan
-    from mockdesk.saved_run import OwnServer, play_to_file
+    from mockdesk.hosting.local import connect
+    from mockdesk.runs.partial_run import PartialRun
+    from mockdesk.runs.running import Plan
+    from mockdesk.runs.saved_run import OwnServer, play_to_file
     from mockdesk_client.transport import client_options
     from mockdesk_domains.catalog import Catalog
 

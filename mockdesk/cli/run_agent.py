@@ -39,13 +39,13 @@ def agent_options(command: Command) -> Command:
 
 
 def _named(agent: Any) -> "Driver":
-    from mockdesk.agents import driver_for
+    from mockdesk.runs.agents import driver_for
 
     return driver_for(agent)
 
 
 def _agent(agent: str, gate: Path | None, fallback: str | None) -> "Driver":
-    from mockdesk.proposers import LOCAL_MODEL, SELECTORS
+    from mockdesk.selectors.proposers import LOCAL_MODEL, SELECTORS
 
     if not (gate or fallback):
         return _named(agent)
@@ -55,8 +55,8 @@ def _agent(agent: str, gate: Path | None, fallback: str | None) -> "Driver":
 
 
 def _selector(selector: str, gate: Path | None, fallback: str | None) -> "Driver":
-    from mockdesk.gate_files import read_gate
-    from mockdesk.proposers import cascade_for, proposer_for
+    from mockdesk.selectors.gate_files import read_gate
+    from mockdesk.selectors.proposers import cascade_for, proposer_for
     from mockdesk_client.selectors.cascade import Direct
 
     if gate and fallback:

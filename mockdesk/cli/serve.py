@@ -84,8 +84,8 @@ def command(
     """
     import logging
 
-    from mockdesk.data_folder import DataFolder, given_key
-    from mockdesk.serving import Server, listen, local_url
+    from mockdesk.hosting.data_folder import DataFolder, given_key
+    from mockdesk.hosting.serving import Server, listen, local_url
     from mockdesk.ui import sign_in_link
     from mockdesk_server.backend import Backend, Settings
     from mockdesk_server.logs import start_logging
@@ -116,7 +116,7 @@ def command(
         if workers == 1:
             Server(make_backend(), listener).run(on_ready)
         else:
-            from mockdesk.workers import Workers
+            from mockdesk.hosting.workers import Workers
 
             Workers(workers, make_backend, listener).run(on_ready)
 

@@ -55,7 +55,7 @@ def new(
       mockdesk session new refund.yaml
       mockdesk session new evidence-study/too-late --arm retrieval --json
     """
-    from mockdesk.local import connect
+    from mockdesk.hosting.local import connect
 
     chosen, chosen_arm = _scenario(scenario, catalog), read_arm(arm)
     with connect(server, data) as control:
@@ -105,7 +105,7 @@ def close(id: str, server: str | None, data: Path | None) -> None:
     Example:
       mockdesk session close s-019b55c0d1e27f3a9c41b6
     """
-    from mockdesk.local import connect
+    from mockdesk.hosting.local import connect
 
     with connect(server, data) as control:
         control.close_session(id)

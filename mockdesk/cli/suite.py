@@ -34,7 +34,7 @@ def list_suites(as_json: bool, server: str | None) -> None:
     Example:
       mockdesk suite list --server http://127.0.0.1:8787
     """
-    from mockdesk.local import connect
+    from mockdesk.hosting.local import connect
     from mockdesk_contracts.run import suite_info
     from mockdesk_domains.suite import builtin_suites, load_suite
 
@@ -87,7 +87,7 @@ def upload(path: str, name: str | None, catalog: "Catalog", server: str | None, 
     Example:
       mockdesk suite upload ./scenarios --name billing --server https://mockdesk.example.com
     """
-    from mockdesk.local import connect
+    from mockdesk.hosting.local import connect
     from mockdesk_domains.suite import load_suite
 
     suite = load_suite(path, catalog)

@@ -12,7 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from mockdesk.data_folder import DataFolder
+from mockdesk.hosting.data_folder import DataFolder
 from mockdesk.load.verdict import Verdict
 from mockdesk_contracts.base import MockdeskError
 
@@ -62,7 +62,7 @@ def last_words(output: Path) -> str:
 
 
 @contextmanager
-def server_process(*options: str) -> Iterator[ServerProcess]:
+def served(*options: str) -> Iterator[ServerProcess]:
     """`mockdesk serve` on a free loopback port, with a key and a data folder that last as long as it does."""
     with tempfile.TemporaryDirectory(prefix="mockdesk-") as folder:
         key, output = secrets.token_urlsafe(24), Path(folder, "output.txt")

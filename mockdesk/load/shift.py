@@ -10,10 +10,10 @@ from gevent.pool import Group, Pool
 from locust.contrib.fasthttp import FastHttpSession
 from pydantic_core import to_json
 
+from mockdesk.hosting.local import connect
 from mockdesk.load.audit import Finding, Played, Receipt, judge_log, judge_replies
 from mockdesk.load.scripts import FINISH, SCENARIOS, SCRIPTS, Script, Step
 from mockdesk.load.verdict import Problem, Verdict
-from mockdesk.local import connect
 from mockdesk_client.transport import ServerError
 from mockdesk_contracts.base import MockdeskError
 from mockdesk_contracts.session import SessionCreated

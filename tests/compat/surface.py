@@ -10,8 +10,8 @@ import click
 from pydantic import BaseModel
 
 import mockdesk
-from mockdesk.app import build_app
 from mockdesk.cli import main
+from mockdesk.hosting.app import build_app
 from mockdesk_server.backend import Backend, Settings
 
 RECORDED = Path(__file__).with_name("surface.txt")

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 
 import uvicorn
 
-from mockdesk.app import build_app
+from mockdesk.hosting.app import build_app
 from mockdesk_contracts.base import MockdeskError
 from mockdesk_server.backend import Backend
 from mockdesk_server.gathering import GatheringProtocol

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 
 from mockdesk.importing import import_object, source_hash
-from mockdesk.proposers import LOCAL_MODEL, SELECTORS, proposer_for, repeatable
-from mockdesk.rerun import differing_calls
+from mockdesk.runs.rerun import differing_calls
+from mockdesk.selectors.proposers import LOCAL_MODEL, SELECTORS, proposer_for, repeatable
 from mockdesk_client.controls import CONTROLS
 from mockdesk_client.runner.driver import Driver, TimeLimit
 from mockdesk_client.runner.function import AgentFunction, Function

@@ -8,7 +8,7 @@ from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from mockdesk.local import local_server
+from mockdesk.hosting.local import local_server
 from mockdesk_client.control import Control
 from mockdesk_contracts.base import MockdeskError
 from mockdesk_domains.catalog import Catalog

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from mockdesk.agents import AgentSource, driver_for
-from mockdesk.freeze import check_freeze
-from mockdesk.local import local_server
-from mockdesk.run_suite import find_suite
+from mockdesk.hosting.local import local_server
+from mockdesk.runs.agents import AgentSource, driver_for
+from mockdesk.runs.freeze import check_freeze
+from mockdesk.runs.run_suite import find_suite
 from mockdesk_client.control import Control
 from mockdesk_client.runner.driver import Driver
 from mockdesk_client.runner.pulling import GRACE, Pull, wait_for_workers

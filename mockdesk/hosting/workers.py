@@ -12,7 +12,7 @@ from collections.abc import Callable
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 
-from mockdesk.serving import GRACE_SECONDS, STOP_SIGNALS, Server
+from mockdesk.hosting.serving import GRACE_SECONDS, STOP_SIGNALS, Server
 from mockdesk_contracts.base import MockdeskError
 from mockdesk_server.backend import Backend
 

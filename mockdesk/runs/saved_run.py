@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mockdesk.local import local_server
-from mockdesk.partial_run import Note, PartialRun
-from mockdesk.running import Plan, RunResult
-from mockdesk.server_process import server_process
+from mockdesk.hosting.local import local_server
+from mockdesk.hosting.server_process import server_process
+from mockdesk.runs.partial_run import Note, PartialRun
+from mockdesk.runs.running import Plan, RunResult
 from mockdesk_client.control import Control
 from mockdesk_client.runner.workers import Watcher
 from mockdesk_client.transport import ServerError

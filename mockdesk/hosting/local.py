@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from mockdesk.data_folder import DataFolder, given_key
+from mockdesk.hosting.data_folder import DataFolder, given_key
 from mockdesk_client.control import Control
 from mockdesk_contracts.base import MockdeskError
 from mockdesk_domains.catalog import Catalog
@@ -37,7 +37,7 @@ def local_server(
     public_url: str | None = None,
 ) -> Iterator[Control]:
     """Run a real server on a thread, and yield its client. Without `data`, nothing is kept afterwards."""
-    from mockdesk.serving import serving_on_thread
+    from mockdesk.hosting.serving import serving_on_thread
     from mockdesk_domains.suite import load_suite
     from mockdesk_server.backend import Backend, Settings
 

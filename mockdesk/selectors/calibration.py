@@ -4,7 +4,7 @@ import threading
 from concurrent.futures import Future, wait
 from typing import Any
 
-from mockdesk.reference_states import ReferenceState, reference_states
+from mockdesk.selectors.reference_states import ReferenceState, reference_states
 from mockdesk_client.runner.driver import Outage, TimedOut, TimeLimit
 from mockdesk_client.selectors.proposer import Proposer
 from mockdesk_contracts.base import MockdeskError

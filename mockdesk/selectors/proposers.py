@@ -5,7 +5,7 @@ from functools import cache, partial
 from typing import Any
 
 from mockdesk.importing import import_object, source_hash
-from mockdesk.reference_states import reference_states
+from mockdesk.selectors.reference_states import reference_states
 from mockdesk_client.baselines import chance, majority, naive_bayes, rules
 from mockdesk_client.baselines.desk import Example, Selector
 from mockdesk_client.runner.redaction import redact

@@ -1,0 +1,1 @@
+"""Start a server with its grading routes, or find one that is running."""

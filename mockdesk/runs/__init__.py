@@ -1,0 +1,1 @@
+"""Plan, play, save and resume a run."""

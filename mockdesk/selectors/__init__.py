@@ -1,0 +1,1 @@
+"""Name a selector, and calibrate its confidence gate."""
