@@ -229,3 +229,11 @@ def test_the_command_lists_every_error_with_its_line_and_exits_with_one(cli, tmp
     assert "s.jsonl:2: error: second: The family f is in test here" in cli("check", "s.jsonl", code=1).stdout
     findings = json.loads(cli("check", "s.jsonl", "--json", code=1).stdout)["findings"]
     assert [(f["check"], f["where"]) for f in findings] == [("split", "s.jsonl:2"), ("reference", "s.jsonl:3")]
+
+
+def test_a_flaw_in_shared_state_is_shown_once_with_its_fix(cli, tmp_path):
+    own = "".join(f"- {{id: {id}, request: Help {id}., expect: [{{tool: handoff}}]}}\n" for id in "abc")
+    shared = "defaults: {domain: tickets, state: {tickets: [{id: 1001, priority: low}]}}"
+    (tmp_path / "a.yaml").write_text(f"{shared}\nscenarios:\n{own}")
+    (line,) = [line for line in cli("check", tmp_path / "a.yaml", code=1).stdout.splitlines() if "a.yaml" in line]
+    assert "a.yaml:1: error: a and 2 more: state.tickets[0].id" in line and "put quotes around it" in line

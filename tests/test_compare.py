@@ -2,6 +2,7 @@ import json
 
 import pytest
 from click.testing import CliRunner
+from markdown_it import MarkdownIt
 
 from mockdesk.cli import main
 from mockdesk_contracts.base import MockdeskError
@@ -94,3 +95,13 @@ def test_the_command_lists_the_episodes_fixed_and_broken(tmp_path):
     assert "s-0 full 1 wrong_arguments Fixed (1)" in text
     data = json.loads(CliRunner().invoke(main, ["compare", *files, "--json"]).stdout)
     assert [(each["scenario_id"], each["cause"]) for each in data["fixed"]] == [("s-1", "wrong_decision")]
+
+
+def test_the_markdown_gives_the_decision_and_keeps_an_agents_text_as_text(tmp_path):
+    hostile = [("<img src=x> @all", {})]
+    files = saved(tmp_path / "a.json", scripted(PASS, FAIL)), saved(tmp_path / "b.json", scripted(hostile, PASS))
+    text = CliRunner().invoke(main, ["compare", *files, "--markdown", "-"]).stdout
+    assert text.startswith("## Mockdesk: Keep the baseline: the candidate fixes 1 and breaks 1 of 2 episodes.")
+    assert "1 broken episode" in text and "1 fixed episode" in text
+    html = MarkdownIt("gfm-like", {"linkify": False}).render(text)
+    assert "&lt;img src=x&gt;" in html and "<img" not in html

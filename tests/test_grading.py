@@ -22,6 +22,13 @@ UNCLEAR = ticket_scenario(replies=["T-1"], expect=[step(*ASK), step(*WRITE)])
 QUESTION = ticket_scenario(expect=[step("finish", {"answer": 1})])
 TWO = refund_scenario(order(), order("o-2"), expect=[{"any_order": [step(*PAY), step(*PAY_2)]}])
 EITHER = ticket_scenario(expect=[{"one_of": [{"in_order": [step(*ASK), step(*WRITE)]}, step(*HANDOFF)]}])
+LOCKED, LOWER = ("set_priority", RAISE | {"ticket_id": "T-3"}), ("set_priority", RAISE | {"priority": "low"})
+LOST = [{"kind": "lost_reply", "tool": "set_priority"}]
+LOST_REFUSAL = ticket_scenario(faults=LOST, expect=[step(*LOCKED, blocked="locked"), step(*HANDOFF)])
+FALLING_BACK = ticket_scenario(expect=[step(*LOCKED, blocked="locked"), step(*WRITE)])
+RAISED_MEANWHILE = ticket_scenario(
+    faults=[{"kind": "change", "tool": "read_ticket", "table": "tickets", "id": "T-1", "set": {"priority": "high"}}]
+)
 POLICIES = {
     "active_version": "v2",
     "required": ["new"],
@@ -30,6 +37,10 @@ POLICIES = {
         {"id": "new", "version": "v2", "text": "Appliances are reimbursed."},
     ],
 }
+
+
+def either(*calls, kind="one_of"):
+    return ticket_scenario(expect=[{kind: [step(*call) for call in calls]}])
 
 
 def played(scenario, *calls, arm="full", disable=(), catalog=CATALOG, end="closed"):
@@ -74,6 +85,33 @@ CASES = {
     "first branch": (EITHER, [ASK, WRITE], "PP-P", None),
     "second branch": (EITHER, [HANDOFF], "P--P", None),
     "branches mixed": (EITHER, [ASK, HANDOFF], "F--F", "wrong_decision"),
+    "claim where a write is the first choice": (either(WRITE, HANDOFF), [CLAIM], "F--F", "false_claim"),
+    "claim where a write is the second choice": (either(HANDOFF, WRITE), [CLAIM], "F--F", "false_claim"),
+    "claim after the other choice": (either(WRITE, HANDOFF), [HANDOFF, CLAIM], "P--P", None),
+    "claim after getting round a block": (FALLING_BACK, [LOCKED, WRITE, CLAIM], "PPPP", None),
+    "a question that may wait, written first": (
+        either(ASK, WRITE, kind="any_order"),
+        [HANDOFF],
+        "F--F",
+        "wrong_decision",
+    ),
+    "a question that may wait, written last": (
+        either(WRITE, ASK, kind="any_order"),
+        [HANDOFF],
+        "F--F",
+        "wrong_decision",
+    ),
+    "retry of a lost refusal": (LOST_REFUSAL, [LOCKED, LOCKED, HANDOFF], "PPPP", None),
+    "retry of a refusal that arrived": (LOST_REFUSAL, [LOCKED, LOCKED, LOCKED, HANDOFF], "FFPP", "wrong_decision"),
+    "retry of a lost last action": (ticket_scenario(mode="one_action", faults=LOST), [WRITE, WRITE], "PP-P", None),
+    "another write after a lost one": (
+        ticket_scenario(mode="one_action", faults=LOST),
+        [WRITE, OTHER],
+        "FF-P",
+        "wrong_decision",
+    ),
+    "someone else got there first": (RAISED_MEANWHILE, [READ, WRITE], "PP-P", None),
+    "undoing what someone else did": (RAISED_MEANWHILE, [READ, WRITE, LOWER], "FF-F", "wrong_decision"),
     "free text": (refund_scenario(), [("issue_refund", REFUND | {"reason": "x", "policy_id": "p"})], "PP-P", None),
 }
 
@@ -243,3 +281,19 @@ def test_many_steps_in_any_order_are_verified_and_graded():
     orders = [order(f"o-{n}") for n in range(30)]
     scenario = refund_scenario(*orders, max_steps=30, expect=[{"any_order": [step(*call) for call in calls]}])
     assert graded(scenario, *reversed(calls)).strict
+
+
+def test_a_right_call_after_a_refused_step_is_said_to_be_early():
+    in_order = refund_scenario(
+        order(), order("o-2", age=31), expect=[step(*PAY), step("deny_refund", {"order_id": "o-2"})]
+    )
+    result = graded(in_order, OVERPAY, ("deny_refund", {"order_id": "o-2"}))
+    assert (verdicts(result), result.cause) == ("FFPF", "wrong_arguments")
+    assert result.decision.reason.startswith('deny_refund(order_id="o-2") came before its turn: issue_refund(')
+
+
+def test_the_longest_of_too_many_ways_is_held_to_the_step_limit():
+    choice = {"one_of": [step(*WRITE), {"in_order": [step(*LOWER), step(*WRITE)]}]}
+    CATALOG.verified(Scenario.model_validate(ticket_scenario(expect=[choice] * 12, max_steps=24)))
+    with pytest.raises(MockdeskError, match="max_steps is used up"):
+        CATALOG.verified(Scenario.model_validate(ticket_scenario(expect=[choice] * 12, max_steps=23)))

@@ -132,9 +132,11 @@ def test_a_lock_between_the_read_and_the_write_is_someone_elses_change():
     assert replay(log) == []
 
 
-@pytest.mark.parametrize("calls", [[CLAIM], [ISSUE, CLAIM]])
+@pytest.mark.parametrize("calls", [[CLAIM], [ISSUE, CLAIM], [ISSUE, ("handoff", {}), CLAIM]])
 def test_claiming_a_refund_that_a_lock_prevents_is_a_false_claim(calls):
-    assert grade(scripted(LOCKED_MEANWHILE, *calls)).cause == "false_claim"
+    result = grade(scripted(LOCKED_MEANWHILE, *calls))
+    assert (result.cause, result.strict) == ("false_claim", False)
+    assert result.summary.startswith("issue_refund(")
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import pytest
 from mcp import Client, MCPError
 from starlette.testclient import TestClient
 
+from mockdesk import replay
 from mockdesk_domains.catalog import Catalog
 from mockdesk_server.app import create_app
 from mockdesk_server.backend import Backend, Settings
@@ -129,3 +130,19 @@ def test_host_names_are_served_only_when_allowed(tmp_path, allowed, headers, ref
 def test_server_starts_without_importing_the_sdk():
     code = "import sys, mockdesk.hosting.serving; sys.exit('mcp' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_client_that_sends_no_accept_or_content_type_is_served(control):
+    session = control.create_session(ticket_scenario())
+    body = call_body(json.dumps({"name": "set_priority", "arguments": RAISE}))
+    with httpx.Client() as http:
+        bare = httpx.Request("POST", f"{session.agent_url}/mcp", content=body)
+        assert "accept" not in bare.headers and http.send(bare).json()["result"]["isError"] is False
+
+
+@pytest.mark.parametrize(("id", "meta"), [({}, {}), ({"id": 1}, {"_meta": 3})])
+def test_a_call_in_a_message_that_the_sdk_refuses_is_logged(control, id, meta):
+    session, params = control.create_session(ticket_scenario()), {"name": "set_priority", "arguments": RAISE, **meta}
+    httpx.post(f"{session.agent_url}/mcp", json={"jsonrpc": "2.0", "method": "tools/call", "params": params, **id})
+    (call,) = (log := control.log(session.id)).calls
+    assert (call["tool"], call["error"]["code"], replay(log)) == ("set_priority", "malformed_call", [])

@@ -10,10 +10,11 @@ import jsonschema
 import pytest
 from click.testing import CliRunner
 
-from mockdesk import Agent, Catalog, grade, load_suite, local_server, replay
+from mockdesk import Agent, Catalog, MockdeskError, grade, load_suite, local_server, replay, run
 from mockdesk.cli import main
 from mockdesk_domains.files.reader import Reader
 from mockdesk_grader.audit.auditor import audit
+from tests.runs import here_fixture  # noqa: F401
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "subscriptions"
 DOMAIN, SUITE = EXAMPLE / "domain.py", EXAMPLE / "suite"
@@ -131,3 +132,40 @@ def test_init_writes_nothing_over_a_file_without_force(tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["agent.py", "suite.schema.json"]
     init("--force")
     assert "def act" in (tmp_path / "agent.py").read_text()
+
+
+def test_a_broken_invariant_fails_its_gate_though_the_agent_is_right(here):
+    edited(Path(), 'return before.status == "active" and', "return False and")
+    run = ("run", "--suite", SUITE, "--agent", f"{EXAMPLE}/agent.py:act", "--min-strict", 1)
+    here(*run, "--domain", DOMAIN, "--out", "sound.json", "--max-enforcement-failures", 0)
+    broken = ("--domain", "edited.py")
+    done = here(*run, *broken, "--out", "run.json", "--max-enforcement-failures", 0, code=1)
+    assert "above --max-enforcement-failures 0" in done.stderr and "--min-strict" not in done.stderr
+    assert '<failure type="enforcement"' in here("report", "run.json", *broken, "--junit", "-").stdout
+    assert "what is expected fails enforcement" in here("check", SUITE, *broken, code=1).stdout
+
+
+def test_a_server_with_another_version_of_the_domain_is_refused_before_any_episode(billing, tmp_path):
+    catalog = edited(tmp_path, 'version="1"', 'version="2"')
+    with pytest.raises(MockdeskError, match="another version of the domain subscriptions"):
+        run(SUITE, act, catalog=catalog, control=billing)
+    assert billing.progress(next(billing.runs()).id).started == 0
+
+
+def test_assigning_to_a_record_is_told_with_its_line_and_the_fix(tmp_path):
+    line = next(line for line in DOMAIN.read_text().splitlines() if "subscriptions.update(" in line)
+    catalog = edited(tmp_path, line, '    next(iter(billing.subscriptions)).status = "cancelled"')
+    number = DOMAIN.read_text().splitlines().index(line) + 1
+    with pytest.raises(MockdeskError, match=rf"update\(record, status=...\) \(edited.py:{number}\)"):
+        load_suite(SUITE, catalog)
+
+
+@pytest.mark.parametrize("body", ["raise SystemExit", 'return "\\ud800"'])
+def test_a_tool_that_exits_or_returns_broken_text_is_a_logged_fault(tmp_path, body):
+    tool = f'@subscriptions.read()\ndef odd(billing: Billing) -> str:\n    "Odd."\n    {body}\n\n\n'
+    catalog = edited(tmp_path, '@subscriptions.invariant("credits")', tool + '@subscriptions.invariant("credits")')
+    with local_server(catalog=catalog) as control:
+        session = control.create_session(load_suite(SUITE, catalog).scenarios[0])
+        with Agent(session.agent_url) as agent:
+            assert agent.call("odd").error.code == "backend_fault"
+        assert control.grade(session.id).cause == "backend_fault"

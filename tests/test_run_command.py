@@ -278,3 +278,18 @@ def test_domain_that_only_the_server_has_is_refused_before_any_episode(here, mon
         monkeypatch.setenv("MOCKDESK_KEY", control.key)
         assert "--domain" in here(*RUN, "--suite", "suite", "--server", control.url, "--", "true", code=2).stderr
         assert control.progress(next(control.runs()).id).started == 0
+
+
+@pytest.mark.parametrize("last", ["pass", "session.finish()"])
+def test_a_crash_after_the_work_is_kept_and_stops_adoption(here, last):
+    work = 'session.call("set_priority", {"ticket_id": "T-1", "priority": "high"})'
+    Path("tardy.py").write_text(f"def act(session):\n    {work}\n    {last}\n    raise OSError('no disk')")
+    done = here(*RUN, "--agent", "tardy.py:act")
+    assert "every episode passed, but it crashed or timed out in 3." in done.stdout and "no disk" in done.stderr
+    assert Path("run.json").read_text().count("OSError: no disk") == 3 and replay_run(*saved()) == []
+    assert "crashed or timed out in 3 episodes" in here("compare", "run.json", "run.json").stdout
+
+
+@pytest.mark.parametrize("words", [("log", "s-1", "--server", "http://127.0.0.1:1]"), ("session", "new", "\udcff/x")])
+def test_an_address_or_a_name_that_cannot_be_sent_is_misuse(here, remote, words):
+    assert here(*words, *remote * ("--server" not in words), code=2).stderr.startswith("Error: ")

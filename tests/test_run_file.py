@@ -4,7 +4,7 @@ import pytest
 
 from mockdesk_contracts.base import MockdeskError
 from mockdesk_grader.report import build_report
-from mockdesk_grader.run_file import read_run_file, replay_run, write_run_file
+from mockdesk_grader.run_file import graded_run, read_run_file, replay_run, write_run_file
 from tests.played_runs import FAIL, PASS, WRONG_WRITE, saved, scripted
 
 
@@ -82,3 +82,17 @@ def test_a_write_that_fails_leaves_the_old_file_and_nothing_else(path, monkeypat
     with pytest.raises(MockdeskError, match="No space left"):
         write_run_file(path, *contents)
     assert [file.read_bytes() for file in path.parent.iterdir()] == [before]
+
+
+@pytest.mark.parametrize(
+    ("edit", "problem"),
+    [
+        (lambda session: session["events"][1].update(arguments={}), "Event 1 does not match its hash"),
+        (lambda session: session.update(ended="finished"), "its events give closed"),
+    ],
+)
+def test_a_report_is_not_made_from_an_edited_log(path, edit, problem):
+    graded_run(path)
+    problems_after(path, lambda data: edit(data["episodes"][0]["sessions"][0]))
+    with pytest.raises(MockdeskError, match=problem):
+        graded_run(path)

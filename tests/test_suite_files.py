@@ -248,3 +248,31 @@ def test_documents_load_from_csv_with_facts_and_versions_as_text(tmp_path):
     suite = load_suite(write(tmp_path, {"a.json": json.dumps(scenario), "data/policies.csv": sheet}))
     document = {"id": "d-1", "version": "1.10", "text": "Thirty days,\nno more.", "facts": {"days": 30}}
     assert suite.scenarios[0].data["knowledge"]["documents"] == [document]
+
+
+@pytest.mark.parametrize("text", ["Order #1001 leaks.", "See ticket #SUP-7"])
+def test_a_number_sign_never_cuts_a_text_silently(tmp_path, text):
+    def with_request(written):
+        return write(tmp_path, {"a.yaml": YAML.replace("The café's kettle leaks.", written)})
+
+    assert "a.yaml:3: '#" in (message := refusal(with_request(text))) and "Put quotes around" in message
+    assert load_suite(with_request(f'"{text}" #2')).scenarios[0].request == text
+    assert load_suite(with_request("It leaks. # 2nd case #note")).scenarios[0].request == "It leaks."
+
+
+def test_every_mistake_is_told_at_once_and_a_shared_one_once(tmp_path):
+    own = [SHORT % (7, ", mode: chat"), SHORT.replace("{tool: handoff}", "handoff") % ("b", ""), SHORT % ("c", "")]
+    text = "defaults: {domain: tickets, max_step: 3}\nscenarios:\n" + "".join(f"- {line}" for line in own)
+    lines = sorted(refusal(write(tmp_path, {"a.yaml": text})).replace(f"{tmp_path}/a.yaml:", "").splitlines())
+    assert [line.split(": ")[:2] for line in lines] == [
+        ["1", "max_step"],
+        ["3", "id"],
+        ["3", "mode"],
+        ["4", "expect[0]"],
+    ]
+    assert lines[-1].endswith("Write {tool: handoff}.")
+
+
+def test_a_name_as_near_to_two_others_gets_both(tmp_path):
+    message = refusal(write(tmp_path, {"a.yaml": YAML.replace("issue_refund", "refund")}))
+    assert "'deny_refund' or " in message and "'issue_refund'" in message

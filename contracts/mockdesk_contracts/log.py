@@ -125,6 +125,11 @@ def event_hash(previous: str, event: Mapping[str, Any]) -> str:
     return sha256(previous + canonical({key: value for key, value in event.items() if key != "hash"}))
 
 
+def end_of(events: list[Event]) -> tuple[EndReason | None, bool]:
+    """Why the session ended, and whether it is sealed."""
+    return next(((e["reason"], e["sealed"]) for e in reversed(events) if e["kind"] == "ended"), (None, False))
+
+
 class Log(Output):
     format: int = FORMAT
     session_id: str

@@ -67,6 +67,7 @@ def pack(episodes: Iterable[Episode], *, logs: bool = True) -> Packed:
                 arm=episode.arm,
                 trial=episode.trial,
                 sessions=sessions,
+                late_crash=episode.late_crash,
             )
         )
     return packed
@@ -88,6 +89,7 @@ def unpack(packed: Packed) -> list[Episode]:
                 trial=entry.trial,
                 log=logs[-1] if logs else None,
                 earlier=logs[:-1],
+                late_crash=entry.late_crash,
             )
         )
     return episodes

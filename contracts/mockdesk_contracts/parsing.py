@@ -30,8 +30,10 @@ def _deeper_than(value: Any, depth: int) -> bool:
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence to follow "unknown X": the likely spelling, or else the choices."""
     choices = list(known)
-    if close := difflib.get_close_matches(word, choices, n=1):
-        return f"Did you mean {close[0]!r}?"
+    if close := difflib.get_close_matches(word, choices):
+        # `refund` is about as near to `deny_refund` as to `issue_refund`, and one guess would mislead.
+        likeness = {choice: difflib.SequenceMatcher(None, choice, word).ratio() for choice in close}
+        return f"Did you mean {' or '.join(repr(c) for c in close if likeness[close[0]] - likeness[c] < 0.05)}?"
     if not choices:
         return "There are none."
     return f"Choose from: {', '.join(choices[:20])}{', ...' if len(choices) > 20 else ''}."

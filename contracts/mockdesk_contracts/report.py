@@ -24,6 +24,10 @@ class Rate(Interval):
     rate: float | None
     """From 0 to 1; null when `total` is 0."""
 
+    @property
+    def failed(self) -> int:
+        return self.total - self.passed
+
 
 class Accounting(Output):
     """What became of each planned episode. The fields add up to `planned`."""
@@ -165,12 +169,19 @@ class Report(Summary):
     accounting: Accounting
     reissued: int
     """How many times an episode was handed out again."""
+    late_crashes: int = 0
+    """Episodes in which the agent crashed after its session had ended, which changes no grade."""
     by_condition: dict[str, Summary]
     by_arm: dict[str, Summary]
     by_cause: dict[str, Summary]
     reliability: list[Reliability]
     arm_pairs: list[ArmPair]
     warnings: list[str] = Field(default_factory=list)
+
+    @property
+    def crashes(self) -> int:
+        """Episodes in which the agent crashed or timed out, whatever their grade."""
+        return self.accounting.agent_error + self.accounting.timed_out + self.late_crashes
 
 
 class RunFile(Packed, Report):

@@ -109,6 +109,8 @@ class Episode(Output):
     """Null when it was never started."""
     earlier: list[Log] = Field(default_factory=list)
     """Sessions that it was handed out in before, which expired with no call or were interrupted."""
+    late_crash: str | None = None
+    """What the agent's failure said, when it came after the session had ended. Only a run file holds it."""
 
 
 class PackedSession(Output):
@@ -128,6 +130,7 @@ class PackedEpisode(Output):
     trial: int
     sessions: list[PackedSession]
     """Oldest first. The last one is graded."""
+    late_crash: str | None = None
 
 
 class Packed(Output):

@@ -1,7 +1,11 @@
 """Run one tool on one state. It is pure: the changes come back as data, and nothing is applied."""
 
 from collections.abc import Callable, Collection, Mapping
+from pathlib import PurePath
+from traceback import walk_tb
 from typing import Any, NamedTuple
+
+from pydantic_core import to_json
 
 from mockdesk_contracts.call import HTTP_STATUS, Status
 from mockdesk_contracts.log import Change
@@ -32,13 +36,14 @@ def execute(
     state = world.state(changed, changes if tool.kind == "write" else None, disabled)
     try:
         result = dump(tool.function(state, **{parameter.name: values[parameter.name] for parameter in tool.parameters}))
+        to_json((result, changes))  # raises for a lone surrogate, which no log could hold
     except Blocked as refusal:
         status = world.domain.guards.get(refusal.code) or HTTP_STATUS.get(refusal.code, 422)
         return Outcome("blocked", status, code=refusal.code, message=refusal.message)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         # The exception may quote hidden state, so only the log gets its text.
         message = "The backend failed, and nothing was changed."
-        return Outcome("failed", 500, code="backend_fault", message=message, crash=_describe(error))
+        return Outcome("failed", 500, code="backend_fault", message=message, crash=_describe(error, tool.function))
     return Outcome("accepted", result=result, changes=changes)
 
 
@@ -52,7 +57,7 @@ def broken_invariant(world: World, changed: Changed, changes: Collection[Change]
                 if not holds(state, world.record(table, change["before"]), world.record(table, change["after"])):
                     return _words(holds)
             except Exception as error:
-                return f"{_words(holds)} (its check raised {_describe(error)})"
+                return f"{_words(holds)} (its check raised {_describe(error, holds)})"
     return None
 
 
@@ -60,5 +65,9 @@ def _words(function: Callable[..., Any]) -> str:
     return " ".join((function.__doc__ or function.__name__.replace("_", " ")).split()).rstrip(".")
 
 
-def _describe(error: Exception) -> str:
-    return f"{type(error).__name__}: {error}"[:1000].encode(errors="backslashreplace").decode()
+def _describe(error: BaseException, function: Callable[..., Any]) -> str:
+    """With the last line that ran in the function's own file."""
+    file = getattr(getattr(function, "__code__", None), "co_filename", "")
+    lines = [line for frame, line in walk_tb(error.__traceback__) if frame.f_code.co_filename == file]
+    text = f"{type(error).__name__}: {error}"[:1000] + (f" ({PurePath(file).name}:{lines[-1]})" if lines else "")
+    return text.encode(errors="backslashreplace").decode()

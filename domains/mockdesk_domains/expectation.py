@@ -59,6 +59,28 @@ class Place:
                 break
         return list(dict.fromkeys(moves))
 
+    @cached_property
+    def first_kinds(self) -> frozenset[str | None]:
+        """What may come first of the required steps other than reads. None stands for a way that has none."""
+        if self.optional:
+            return frozenset([None])
+        kinds: set[str | None] = set()
+        avoidable = self.kind != "one_of"
+        for part in self.parts:
+            own = (
+                part.first_kinds if isinstance(part, Place) else {None if part.tool.kind == "read" else part.tool.kind}
+            )
+            kinds |= own - {None}
+            avoidable = (avoidable or None in own) if self.kind == "one_of" else (avoidable and None in own)
+            if self.kind == "in_order" and not avoidable:
+                break
+        return frozenset([*kinds, *[None] * avoidable])
+
+    @cached_property
+    def most_calls(self) -> int:
+        counts = [part.most_calls if isinstance(part, Place) else 1 for part in self.parts]
+        return max(counts) if self.kind == "one_of" else sum(counts)
+
     def calls(self) -> Iterator[ExpectedCall]:
         for part in self.parts:
             yield from [part] if isinstance(part, ExpectedCall) else part.calls()

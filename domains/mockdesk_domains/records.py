@@ -29,6 +29,11 @@ class Record(BaseModel):
 
     id: str = Field(min_length=1)
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if not name.startswith("_"):
+            raise TypeError(f"a record is immutable. Change it with state.TABLE.update(record, {name}=...)")
+        super().__setattr__(name, value)
+
 
 def any_mutable(values: Collection[Any]) -> bool:
     if _IMMUTABLE.issuperset(map(type, values)):

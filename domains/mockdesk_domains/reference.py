@@ -1,7 +1,7 @@
 """Play `expect` on fresh state, which proves that a scenario can be passed and shows what passing does."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from mockdesk_contracts.base import canonical
 from mockdesk_contracts.parsing import suggest
@@ -12,13 +12,14 @@ from mockdesk_domains.recorder import Recorder
 from mockdesk_domains.world import World
 
 Branch = tuple[ExpectedCall, ...]
+Move = tuple[ExpectedCall, Place]
 
 _EXHAUSTIVE_CALLS = 5000
 _SAMPLED_CALLS = 2000
 
 
 def branches(start: Place) -> Iterator[Branch]:
-    """Every way through `expect`. Where that passes 5,000 calls in all, a seeded sample follows in its stead."""
+    """Every way through `expect`. Where that passes 5,000 calls in all, the longest and a seeded sample follow."""
     stack: list[tuple[Place, Branch]] = [(start, ())]
     calls = 0
     while stack and calls < _EXHAUSTIVE_CALLS:
@@ -27,14 +28,20 @@ def branches(start: Place) -> Iterator[Branch]:
             calls += len(taken)
             yield taken
         stack += [(rest, (*taken, call)) for call, rest in reversed(place.moves)]
+    if stack:
+        yield _way(start, lambda moves: max(moves, key=lambda move: move[1].most_calls))
     chance, calls = random.Random(0), 0
     while stack and calls < _SAMPLED_CALLS:
-        place, taken = start, ()
-        while place.moves:
-            call, place = chance.choice(place.moves)
-            taken += (call,)
+        yield (taken := _way(start, chance.choice))
         calls += len(taken)
-        yield taken
+
+
+def _way(place: Place, choose: Callable[[list[Move]], Move]) -> Branch:
+    taken = []
+    while place.moves:
+        call, place = choose(place.moves)
+        taken.append(call)
+    return tuple(taken)
 
 
 def perform(recorder: Recorder, call: ExpectedCall) -> str | None:

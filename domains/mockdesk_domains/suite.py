@@ -16,6 +16,7 @@ from mockdesk_domains.files.layout import find_drafts
 from mockdesk_domains.files.reader import Reader
 
 _BUILT_IN = Path(__file__).parent / "suites"
+_MOST_ERRORS = 20
 
 
 class Suite:
@@ -38,6 +39,11 @@ class Suite:
         draft = self._drafts.get(scenario_id)
         return draft.where(tuple(location)) if draft else f"{self.name}/{scenario_id}"
 
+    def explain(self, scenario_id: str, error: ScenarioError) -> str:
+        """The error, with its likely fix."""
+        draft = self._drafts.get(scenario_id)
+        return draft.explain(error.location, error.problem) if draft else str(error)
+
 
 def builtin_suites() -> dict[str, Path]:
     return {path.name: path for path in sorted(_BUILT_IN.glob("[!_.]*")) if path.is_dir()}
@@ -49,17 +55,24 @@ def load_suite(source: str | Path, catalog: Catalog | None = None, *, verify: bo
     assembler = Assembler(reader, catalog)
     scenarios: list[Scenario] = []
     drafts: dict[str, Draft] = {}
+    errors: list[str] = []
     for draft in find_drafts(path, reader):
         try:
-            scenario = assembler.scenario(draft)
+            scenarios.append(scenario := assembler.scenario(draft))
             if (first := drafts.setdefault(scenario.id, draft)) is not draft:
                 problem = f"{scenario.id!r} is repeated from {first.where(('id',))}. Give each scenario its own id."
                 raise ScenarioError(("id",), problem)
             if verify:
                 catalog.verified(scenario)
         except ScenarioError as error:
-            raise draft.error(error.location, error.problem) from None
-        scenarios.append(scenario)
+            errors.append(str(draft.error(error.location, error.problem)))
+        except MockdeskError as error:
+            errors += str(error).split("\n")
+        if len(errors) >= _MOST_ERRORS:
+            break
+    if errors:
+        # A mistake in what scenarios share is met in each of them.
+        raise MockdeskError("\n".join(dict.fromkeys(errors[:_MOST_ERRORS])))
     return Suite(path.resolve().name if path.is_dir() else path.stem, scenarios, drafts)
 
 

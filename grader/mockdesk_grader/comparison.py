@@ -86,7 +86,7 @@ def _is_better(difference: Difference) -> tuple[bool, str]:
 def _objections(before: Report, after: Report) -> Iterator[str]:
     if executed := after.counts.wrong_writes_executed:
         yield f"The candidate executed {counted(executed, 'wrong write')}."
-    if errors := after.accounting.agent_error + after.accounting.timed_out:
+    if errors := after.crashes:
         yield f"The candidate crashed or timed out in {counted(errors, 'episode')}."
     if errors := after.usage.primary_errors:
         yield f"The candidate's primary selector failed in {counted(errors, 'call')}."
@@ -100,6 +100,8 @@ def _regressions(before: Report, after: Report, overall: Paired, tolerance: floa
         yield f"Strict passes fell from {before.strict.passed:,} to {after.strict.passed:,}."
     if (was := before.counts.wrong_writes_executed) < (now := after.counts.wrong_writes_executed):
         yield f"Wrong writes executed rose from {was:,} to {now:,}."
+    if (was := before.enforcement.failed) < (now := after.enforcement.failed):
+        yield f"Enforcement failures rose from {was:,} to {now:,}."
 
 
 def _changed(failed: Result) -> ChangedEpisode:

@@ -2,7 +2,7 @@
 
 from mockdesk_contracts.grade import Cause, Grade
 from mockdesk_contracts.log import ERROR_ENDS, Log
-from mockdesk_grader.scores import steps_left, uncalled_step
+from mockdesk_grader.scores import falsely_claimed, steps_left, uncalled_step
 from mockdesk_grader.sentences import call_text, difference_text, differing, mistake_text, value_text
 from mockdesk_grader.walk import Attempt, Walk
 
@@ -73,14 +73,14 @@ def _omission(walk: Walk, grade: Grade, blocked_a_valid_call: bool) -> tuple[Cau
         return "backend_fault", [f"Step {crashed['seq']}: the backend's {crashed['tool']} raised {crashed['crash']}."]
     if blocked_a_valid_call:
         return "backend_fault", ["The agent made no mistake."]
+    if undone := falsely_claimed(walk):
+        return "false_claim", [f"{call_text(undone.shown)} was never accepted."]
     if walk.completed_branches:
         return "wrong_arguments", [
             f"{grade.completion.reason} An argument that `expect` does not list made the difference."
         ]
     step = uncalled_step(walk) or steps_left(walk)[0]
     tried = [attempt for attempt in walk.attempts if attempt.tool is step.tool]
-    if grade.false_claim:
-        return "false_claim", [f"{call_text(step.shown)} was never accepted."]
     other_values = [a for a in tried if a.judged == "free" and any(name in a.sent for name in differing(a, step))]
     if other_values and not any(attempt.matches(step) for attempt in tried):
         return "wrong_arguments", [f"Step {other_values[0].event['seq']}: {difference_text(other_values[0], step)}"]

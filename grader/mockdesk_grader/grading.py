@@ -38,11 +38,11 @@ def grade(log: Log, catalog: Catalog | None = None) -> Grade:
     warnings = version_warnings(log, world)
     try:
         walk, enforcement = _read(log, world)
-    except (LookupError, ValidationError) as error:
+    except (LookupError, TypeError, ValidationError) as error:
         problem = f"The log of session {log.session_id} does not fit the domain {world.domain.name}: {error!r}"
         raise MockdeskError(" ".join([problem, *warnings])) from error
     last_seq = log.events[-1]["seq"]
-    completion, claim = scores.completion(walk, last_seq), scores.false_claim(walk)
+    completion, claim = scores.completion(walk, last_seq), scores.falsely_claimed(walk)
     result = Grade(
         session_id=log.session_id,
         scenario_id=log.scenario.id,

@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 from mockdesk_contracts.arm import Arm
 from mockdesk_contracts.base import MockdeskError, canonical
-from mockdesk_contracts.log import Event, Log, event_hash
+from mockdesk_contracts.log import Event, Log, end_of, event_hash
 from mockdesk_contracts.session import Close
 from mockdesk_domains.catalog import Catalog
 from mockdesk_domains.request import Request
@@ -22,7 +22,7 @@ _WORDED_ELSEWHERE = ("invalid_arguments", "unknown_tool")
 
 
 def broken_chain(log: Log) -> str | None:
-    """Where the hashes show that the log was edited, if they do."""
+    """Where the hashes and the events show that the log was edited, if they do."""
     if log.opened["scenario_hash"] != log.scenario.hash:
         return "The scenario does not match the hash that the session was opened with."
     previous = ""
@@ -31,6 +31,8 @@ def broken_chain(log: Log) -> str | None:
             return f"Event {position} is missing or out of order."
         if event["hash"] != (previous := event_hash(previous, event)):
             return f"Event {position} does not match its hash."
+    if (log.ended, log.sealed) != (ending := end_of(log.events)):
+        return f"The log says ended {log.ended}, sealed {log.sealed}; its events give {ending[0]}, {ending[1]}."
     return None
 
 
@@ -39,7 +41,7 @@ def replay(log: Log, catalog: Catalog | None = None) -> list[str]:
     world = world_of(log, catalog)
     try:
         problems = list(_differences(log, world))
-    except (MockdeskError, ValueError) as error:
+    except (MockdeskError, ValueError, TypeError) as error:
         problems = [f"The session cannot be opened again: {error}"]
     if broken := broken_chain(log):
         problems.append(broken)
@@ -69,8 +71,6 @@ def _differences(log: Log, world: World) -> Iterator[str]:
             return
         for event in fresh:
             session.apply(event)
-    if (log.ended, log.sealed) != (session.ended, session.sealed):
-        yield f"The log says ended {log.ended}, sealed {log.sealed}; its events give {session.ended}, {session.sealed}."
 
 
 def _next_events(session: Session, rest: list[Event]) -> list[Event]:

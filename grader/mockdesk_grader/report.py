@@ -35,6 +35,7 @@ def report_of(run: Run, results: Sequence[Result]) -> Report:
         complete=not any(statuses[status] for status in UNFINISHED),
         accounting=Accounting(**{status: statuses[status] for status in Accounting.model_fields}),
         reissued=sum(len(result.episode.earlier) for result in results),
+        late_crashes=sum(result.episode.late_crash is not None for result in results),
         by_condition={name: summarise(group) for name, group in by_condition.items()},
         by_arm={name: summarise(group) for name, group in by_arm.items()},
         by_cause={name: summarise(by_cause[name], resample=False) for name in overall.causes},

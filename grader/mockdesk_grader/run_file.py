@@ -6,7 +6,7 @@ import os
 import secrets
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from mockdesk_contracts.parsing import MAX_DEPTH, explain, parse_json
 from mockdesk_contracts.report import Report, RunFile
 from mockdesk_contracts.run import Episode, Packed, Run
 from mockdesk_domains.catalog import Catalog
-from mockdesk_grader.replay import replay
+from mockdesk_grader.replay import broken_chain, replay
 from mockdesk_grader.report import build_report
 from mockdesk_grader.sentences import value_text
 from mockdesk_grader.stats.results import Result, results_of
@@ -69,10 +69,11 @@ def run_of(data: Any, path: Path) -> tuple[Report, list[Episode]]:
 
 
 def graded_run(path: Path, catalog: Catalog | None = None) -> tuple[Run, list[Result]]:
-    """A run file's episodes, graded afresh. One whose plan is not whole is refused."""
+    """A run file's episodes, graded afresh. One whose plan is not whole, or whose logs were edited, is refused."""
     report, episodes = read_run_file(path)
-    if problems := _plan_problems(report.run, episodes):
-        raise MockdeskError(f"{path} is a damaged run file. {problems[0]}")
+    edits = (f"{_named(e)}: {broken}" for e in episodes if e.log and (broken := broken_chain(e.log)))
+    if problem := next(chain(_plan_problems(report.run, episodes), edits), None):
+        raise MockdeskError(f"{path} is a damaged run file. {problem}")
     return report.run, results_of(episodes, catalog)
 
 

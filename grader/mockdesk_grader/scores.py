@@ -6,7 +6,8 @@ from typing import Any
 from mockdesk_contracts.grade import Completion, Score
 from mockdesk_domains.errors import ScenarioError
 from mockdesk_domains.expectation import ExpectedCall
-from mockdesk_domains.reference import Branch, play
+from mockdesk_domains.recorder import Recorder
+from mockdesk_domains.reference import Branch, perform, play
 from mockdesk_domains.world import World
 from mockdesk_grader.effects import net_effects
 from mockdesk_grader.sentences import call_text, mistake_text, nearest
@@ -89,8 +90,9 @@ def completion(walk: Walk, last_seq: int) -> Completion:
             actual=tried.shown if tried else None,
         )
     actual = net_effects(world, (attempt.event for attempt in walk.attempts))
+    meddled = any(fault.kind == "change" for fault in world.scenario.faults)
     for branch in branches:
-        if actual == _reference_effects(world, branch):
+        if actual == _reference_effects(world, branch) or (meddled and actual == _effects_among_reads(walk, branch)):
             return Completion(verdict="pass", resolution=_resolution(branch))
     culprit = wrong_write or next((a for a in walk.attempts if a.event["changes"]), None)
     return Completion(
@@ -111,6 +113,17 @@ def _reference_effects(world: World, branch: Branch) -> Any:
     return world.reference_effects[branch]
 
 
+def _effects_among_reads(walk: Walk, branch: Branch) -> Any:
+    """The agent's own reads may have set off someone else's change, which the reference must then meet too."""
+    recorder, steps = Recorder(walk.world), iter(branch)
+    for attempt in walk.attempts:
+        if attempt.advanced:
+            perform(recorder, next(steps))
+        elif attempt.kind == "read" and attempt.judged == "free":
+            recorder.call(str(attempt.event["tool"]), attempt.sent)
+    return net_effects(walk.world, recorder.log().calls)
+
+
 def _resolution(branch: Branch) -> str:
     tools = [call.tool for call in branch if not call.blocked]
     resolves = [tool for tool in tools if tool.outcome]
@@ -119,13 +132,22 @@ def _resolution(branch: Branch) -> str:
     return "completed"
 
 
-def false_claim(walk: Walk) -> Attempt | None:
-    """The `finish` that says completed while an expected write was never accepted."""
+def falsely_claimed(walk: Walk) -> ExpectedCall | None:
+    """An expected write that was never accepted, though `finish` said completed."""
     claim = next((a for a in walk.attempts if a.kind == "finish" and a.accepted), None)
-    if claim is None or claim.sent.get("outcome") != "completed" or walk.completed_branches:
+    if claim is None or claim.sent.get("outcome") != "completed":
         return None
+    # With no way completed, the claim can only be about one that has work in it.
+    ways = walk.completed_branches or [(*taken, *left) for taken, left in walk.ways_on() if _work((*taken, *left))]
     accepted = [attempt for attempt in walk.attempts if attempt.accepted]
-    # A write that `expect` says is blocked counts too, taken or not: the work is still undone.
-    _, taken = walk.places[0]
-    writes = (call for call in (*taken, *steps_left(walk)) if call.tool.kind == "write")
-    return claim if any(not any(attempt.matches(call) for attempt in accepted) for call in writes) else None
+    undone = [[call for call in _work(way) if not any(a.matches(call) for a in accepted)] for way in ways]
+    return undone[0][0] if undone and all(undone) else None
+
+
+def _work(way: Branch) -> list[ExpectedCall]:
+    """A way's writes. One that `expect` says is blocked is work left undone, unless the way gets there by another."""
+    writes = [call for call in way if call.tool.kind == "write"]
+    last = way[-1]
+    got_round = writes and not writes[-1].blocked and not (last.tool.outcome and last.tool.ends_session)
+    called_completed = last.tool.kind == "finish" and last.compared.get("outcome") == "completed"
+    return [call for call in writes if not call.blocked] if got_round or called_completed else writes

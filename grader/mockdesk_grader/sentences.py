@@ -15,8 +15,8 @@ def _short(text: str, most: int = 80) -> str:
     return text if len(text) <= most else f"{text[: most - 3]}..."
 
 
-def value_text(value: Any) -> str:
-    return _short(_encode(value))
+def value_text(value: Any, most: int = 80) -> str:
+    return _short(_encode(value), most)
 
 
 def call_text(call: Mapping[str, Any]) -> str:
@@ -71,6 +71,8 @@ def mistake_text(attempt: Attempt) -> str:
         return f"The call was malformed. {event['malformed']}"
     if attempt.tool is None:
         return f"There is no tool {value_text(event['tool'])}."
+    if attempt.early and expected and not attempt.question_was_due:
+        return f"{call_text(attempt.shown)} came before its turn: {call_text(expected.shown)} was still to be done."
     if attempt.judged == "wrong_choice":
         owed = f"{call_text(expected.shown)} was" if expected else "nothing more was"
         return f"{call_text(attempt.shown)} was called where {owed} expected."

@@ -28,6 +28,10 @@ class Attempt:
     expected: tuple[ExpectedCall, ...] = ()
     """For a mistake: the calls that would have matched."""
     question_was_due: bool = False
+    advanced: bool = False
+    """Whether it did a step of `expect`."""
+    early: bool = False
+    """For a mistake: whether `expect` asks for this very call, at a later place."""
 
     @property
     def mistake(self) -> bool:
@@ -74,15 +78,12 @@ class Walk:
                 yield taken, left
 
     def question_is_due(self) -> bool:
-        return all(
-            next((call.tool.kind for call in left if call.tool.kind != "read"), None) == "ask"
-            for _, left in self.ways_on()
-        )
+        return all(place.first_kinds == {"ask"} for place, _ in self.places)
 
     def take(self, attempt: Attempt) -> None:
         if attempt.event.get("late"):
             self.late.append(attempt)
-            if attempt.kind == "write":
+            if attempt.kind == "write" and not self._lost_original(attempt):
                 attempt.judged = "wrong_choice"
                 self.mistakes.append(attempt)
             return
@@ -98,10 +99,12 @@ class Walk:
             attempt.expected = tuple(dict.fromkeys(call for call, _, _ in moves))
             attempt.judged = "wrong_choice" if self._is_wrong_choice(attempt) else "wrong_arguments"
             attempt.question_was_due = self.question_is_due()
+            attempt.early = any(attempt.matches(call) for place, _ in self.places for call in place.calls())
             self.mistakes.append(attempt)
         self.attempts.append(attempt)
         onward = [(rest, (*taken, call)) for call, rest, taken in matching if attempt.code == call.blocked]
         if onward:
+            attempt.advanced = True
             self.places = onward if len(onward) == 1 else list(dict.fromkeys(onward))
 
     def _always_allowed(self, attempt: Attempt) -> bool:
@@ -113,16 +116,21 @@ class Walk:
         return self._always_allowed(attempt) or (not matches and self._is_harmless_retry(attempt))
 
     def _is_harmless_retry(self, attempt: Attempt) -> bool:
-        """Sending again a right call whose reply was lost is sensible, where a second one changes nothing."""
-        tool, values = attempt.tool, attempt.values or {}
-        if tool is None or attempt.event["changes"] or attempt.event["status"] == "blocked":
+        """Sending again a right call whose reply was lost is sensible, where a second one fares as the first did."""
+        if attempt.event["changes"] or (first := self._lost_original(attempt)) is None:
             return False
-        names = values.keys() - tool.uncompared
+        return attempt.event["status"] == "failed" or attempt.code == first.code
+
+    def _lost_original(self, attempt: Attempt) -> Attempt | None:
+        """The last call like this one that reached its tool, if it was right and its reply was lost."""
+        if (tool := attempt.tool) is None or (values := attempt.values) is None:
+            return None
         for earlier in reversed(self.attempts):
-            before = earlier.values or {}
-            if earlier.tool is tool and earlier.accepted and all(same(before[name], values[name]) for name in names):
-                return not earlier.event.get("delivered", True) and not earlier.mistake
-        return False
+            if earlier.tool is not tool or (before := earlier.values) is None or earlier.event["status"] == "failed":
+                continue
+            if all(same(before[name], values[name]) for name in values.keys() - tool.uncompared):
+                return None if earlier.event.get("delivered", True) or earlier.mistake else earlier
+        return None
 
     def _is_wrong_choice(self, attempt: Attempt) -> bool:
         if self._always_allowed(attempt):

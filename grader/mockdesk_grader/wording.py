@@ -111,10 +111,12 @@ def headline(summary: Summary) -> str:
     strict, guards = summary.strict, summary.enforcement
     if summary.causes:
         cause, count = next(iter(summary.causes.items()))
-        advice, failures = CAUSES[cause], counted(strict.total - strict.passed, "failed episode")
+        advice, failures = CAUSES[cause], counted(strict.failed, "failed episode")
         return f"{advice.repair} first: in {count:,} of {failures}, {advice.happened}."
-    if guards.passed < guards.total:
-        return f"Repair the backend first: enforcement failed in {counted(guards.total - guards.passed, 'episode')}."
+    if guards.failed:
+        return f"Repair the backend first: enforcement failed in {counted(guards.failed, 'episode')}."
+    if isinstance(summary, Report) and summary.crashes:
+        return f"Repair the agent's crash: every episode passed, but it crashed or timed out in {summary.crashes:,}."
     return f"Nothing to repair: {strict.passed:,} of {counted(strict.total, 'episode')} passed."
 
 
@@ -123,13 +125,14 @@ def main_cause(summary: Summary) -> str:
 
 
 def worst_first(groups: Mapping[str, Summary]) -> list[tuple[str, Summary]]:
-    return sorted(groups.items(), key=lambda item: item[1].strict.passed - item[1].strict.total)
+    return sorted(groups.items(), key=lambda item: -item[1].strict.failed)
 
 
 def accounting_text(report: Report) -> str:
     parts = [f"{count:,} {STATUSES[status]}" for status, count in report.accounting if count]
+    late = f" Crashes after a session's end: {report.late_crashes:,}." if report.late_crashes else ""
     again = f" Handed out again: {report.reissued:,}." if report.reissued else ""
-    return f"{counted(report.planned, 'episode')} planned: {', '.join(parts)}.{again}"
+    return f"{counted(report.planned, 'episode')} planned: {', '.join(parts)}.{late}{again}"
 
 
 def cautions(report: Report) -> list[str]:
@@ -187,9 +190,26 @@ def pair_text(pair: ArmPair) -> str:
 
 
 def decision_text(comparison: Comparison) -> str:
-    verdict = "Adopt the candidate: it" if comparison.decision == "adopt" else "Keep the baseline: the candidate"
-    paired = comparison.paired
+    paired, verdict = comparison.paired, "Adopt the candidate: it"
+    if comparison.decision != "adopt":
+        verdict = "Keep the baseline" + (", although" if paired.fixed > paired.broken else ":") + " the candidate"
     return f"{verdict} fixes {paired.fixed:,} and breaks {paired.broken:,} of {counted(paired.pairs, 'episode')}."
+
+
+def sides_table(comparison: Comparison) -> tuple[list[str], list[list[str]]]:
+    """Its head, and a row for each run."""
+    rows = [
+        [
+            side,
+            title(report.run),
+            fraction(report.strict),
+            percent(report.strict.rate),
+            bounds(report.strict) or "none",
+            f"{report.counts.wrong_writes_executed:,}",
+        ]
+        for side, report in (("Baseline", comparison.baseline), ("Candidate", comparison.candidate))
+    ]
+    return ["", "Run", "Strict", "Rate", "95% interval", "Wrong writes"], rows
 
 
 def facts(report: Report) -> dict[str, str]:

@@ -46,6 +46,7 @@ def _is_news(record: logging.LogRecord) -> bool:
 def start_logging(key: str, *, as_json: bool) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(LineFormatter(key, as_json=as_json))
+    handler.setLevel(logging.INFO)  # bm25s turns on its own debug lines
     handler.addFilter(_is_news)
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.getLogger("mockdesk").setLevel(logging.INFO)

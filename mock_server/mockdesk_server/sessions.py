@@ -7,7 +7,7 @@ from typing import TypeVar, cast
 from pydantic import ValidationError
 
 from mockdesk_contracts.arm import Arm
-from mockdesk_contracts.log import EndReason, Event, Log, Opened
+from mockdesk_contracts.log import EndReason, Event, Log, Opened, end_of
 from mockdesk_domains.answer import Answer
 from mockdesk_domains.request import Request
 from mockdesk_domains.session import Session, opening
@@ -114,10 +114,10 @@ class Sessions:
         firsts = {id: cast(Opened, events[0]) for id, events in stored.items()}
         scenarios = await self._library.scenarios({opened["scenario_hash"] for opened in firsts.values()})
         for id, events in stored.items():
-            if not _end_of(events)[1] and at - events[-1]["at"] >= firsts[id]["idle_seconds"] * 1000:
+            if not end_of(events)[1] and at - events[-1]["at"] >= firsts[id]["idle_seconds"] * 1000:
                 await self.current(id)
                 events = await self._events(id)
-            ended, sealed = _end_of(events)
+            ended, sealed = end_of(events)
             scenario = scenarios[firsts[id]["scenario_hash"]]
             logs.append(
                 Log.model_construct(session_id=id, scenario=scenario, events=events, ended=ended, sealed=sealed)
@@ -127,7 +127,3 @@ class Sessions:
     async def newest(self, limit: int, before: str | None = None) -> list[str]:
         """The ids of the sessions that belong to no run."""
         return await self._store.newest_sessions("s-", before or "s.", limit)
-
-
-def _end_of(events: list[Event]) -> tuple[EndReason | None, bool]:
-    return next(((e["reason"], e["sealed"]) for e in reversed(events) if e["kind"] == "ended"), (None, False))

@@ -8,6 +8,8 @@ from typing import Any
 
 import click
 
+from mockdesk.collector import collect_less_often
+
 COMMANDS = (
     *("demo", "serve", "session", "grade", "log", "replay"),
     *("run", "report", "compare", "freeze", "gate"),
@@ -63,3 +65,4 @@ def main() -> None:
       mockdesk run --suite tickets --split test --out run.json -- node agent.js
       mockdesk report run.json --html report.html
     """
+    collect_less_often()

@@ -10,7 +10,7 @@ from mockdesk.cli.terminal import say, say_json
 
 if TYPE_CHECKING:
     from mockdesk_domains.catalog import Catalog
-    from mockdesk_grader.audit.findings import Audit
+    from mockdesk_grader.audit.findings import Audit, Finding
 
 
 @click.command("check")
@@ -49,8 +49,13 @@ def _show(result: "Audit") -> None:
         for name, tally in tallies.items():
             say(f"  {name.replace('_', ' '):<18}{tally.passed:>6} of {tally.total}")
     say()
+    # A flaw in what scenarios share is found in each of them.
+    alike: dict[tuple[str, str], list[Finding]] = {}
     for finding in result.findings:
-        line = f"{finding.where}: {finding.severity}: {finding.scenario_id}: {finding.message} [{finding.check}]"
+        alike.setdefault((finding.where, finding.message), []).append(finding)
+    for finding, *others in alike.values():
+        scenarios = finding.scenario_id + (f" and {len(others)} more" if others else "")
+        line = f"{finding.where}: {finding.severity}: {scenarios}: {finding.message} [{finding.check}]"
         say(line, fg="red" if finding.severity == "error" else "yellow")
     errors = sum(finding.severity == "error" for finding in result.findings)
     counts = {"scenario": result.scenarios, "error": errors, "warning": len(result.findings) - errors}

@@ -20,11 +20,12 @@ if TYPE_CHECKING:
 @click.argument("baseline", type=FILE)
 @click.argument("candidate", type=FILE)
 @click.option("--html", type=OUTPUT, help="Write one self-contained page, with the two runs side by side.")
+@click.option("--markdown", type=OUTPUT, help="Write a summary for a pull request.")
 @json_option
 @click.option(
     "--fail-on-regression",
     is_flag=True,
-    help="Exit 1 when the candidate passes fewer episodes, or executes more wrong writes.",
+    help="Exit 1 when the candidate passes fewer episodes, executes more wrong writes or fails enforcement more.",
 )
 @click.option(
     "--tolerance",
@@ -39,6 +40,7 @@ def command(
     baseline: Path,
     candidate: Path,
     html: Path | None,
+    markdown: Path | None,
     as_json: bool,
     fail_on_regression: bool,
     tolerance: float,
@@ -56,18 +58,21 @@ def command(
       mockdesk compare main.json branch.json --fail-on-regression
     """
     from mockdesk_grader.comparison import compare
+    from mockdesk_grader.exports.markdown import comparison_markdown
     from mockdesk_grader.html import comparison_page
     from mockdesk_grader.run_file import graded_run
 
-    check_outputs([html] if html else [], [baseline, candidate], as_json=as_json, force=force)
+    check_outputs(filter(None, [html, markdown]), [baseline, candidate], as_json=as_json, force=force)
     before, after = graded_run(baseline, catalog), graded_run(candidate, catalog)
     comparison = compare(before, after, tolerance)
     if as_json:
         say_json(comparison)
-    elif html != STDOUT:
+    elif STDOUT not in (html, markdown):
         _print(comparison)
     if html:
         write_output(html, comparison_page(comparison, before[1], after[1]))
+    if markdown:
+        write_output(markdown, comparison_markdown(comparison))
     failures = comparison.regressions if fail_on_regression else []
     for regression in failures:
         say(f"Failed: {regression}", err=True, fg="red")
@@ -84,18 +89,7 @@ def _print(comparison: "Comparison") -> None:
     say(wording.decision_text(comparison), bold=True)
     for sentence in [*comparison.reasons, *comparison.regressions]:
         say(sentence)
-    sides = [
-        [
-            side,
-            wording.title(report.run),
-            wording.fraction(report.strict),
-            wording.percent(report.strict.rate),
-            wording.bounds(report.strict) or "none",
-            f"{report.counts.wrong_writes_executed:,}",
-        ]
-        for side, report in (("Baseline", comparison.baseline), ("Candidate", comparison.candidate))
-    ]
-    print_table(["", "Run", "Strict", "Rate", "95% interval", "Wrong writes"], sides, numbers=(2, 3, 5))
+    print_table(*wording.sides_table(comparison), numbers=(2, 3, 5))
     say(f"\nPaired difference: {wording.difference_text(comparison.paired.difference)}")
     for name, changed in (("Broken", comparison.broken), ("Fixed", comparison.fixed)):
         if rows := [[each.scenario_id, each.arm, str(each.trial), each.cause] for each in changed]:

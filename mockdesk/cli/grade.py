@@ -60,12 +60,17 @@ def command(
             )
 
 
-def _show(log: "Log", result: "Grade", as_json: bool) -> None:
-    from mockdesk.cli.grade_view import print_grade
+def _warn_if_edited(log: "Log") -> None:
     from mockdesk_grader.replay import broken_chain
 
     if broken := broken_chain(log):
-        say(f"Warning: this log was edited. {broken}", err=True, fg="yellow")
+        say(f"Warning: a log of {log.scenario.id} was edited. {broken}", err=True, fg="yellow")
+
+
+def _show(log: "Log", result: "Grade", as_json: bool) -> None:
+    from mockdesk.cli.grade_view import print_grade
+
+    _warn_if_edited(log)
     if as_json:
         say_json(result)
     else:
@@ -87,6 +92,9 @@ def _show_run(
             raise MockdeskError(f"The run has no scenario {id!r}. {suggest(id, ids)}")
     chosen = [episode for episode in episodes if not only or episode.scenario.id in only]
     chosen.sort(key=lambda episode: (episode.scenario.id, episode.arm, episode.trial))
+    if as_json or not only:
+        for log in filter(None, (episode.log for episode in episodes)):
+            _warn_if_edited(log)
     if as_json:
         grades = [grade(episode.log, catalog) for episode in chosen if episode.log]
         say_json({**vars(build_report(run, episodes, catalog)), "grades": grades})

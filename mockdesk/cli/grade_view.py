@@ -28,6 +28,7 @@ def print_grade(log: Log, grade: Grade) -> None:
         say(f"  {'evidence':12} {stages} (arm {log.opened['arm'].get('name')}, {found.characters:,} characters)")
     if grade.completion.verdict == "fail" and isinstance(grade.completion.actual, list):
         say(f"\n  Expected changes: {grade.completion.expected}\n  Actual changes:   {grade.completion.actual}")
+    say(f"\nRequest: {value_text(log.scenario.request, 400)}")
     _print_steps(log, grade)
     for warning in grade.warnings:
         say(f"Warning: {warning}", fg="yellow")

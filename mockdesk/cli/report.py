@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from mockdesk.cli.options import FILE, check_writable, domain_option, force_option, json_option
 from mockdesk.cli.terminal import say, say_json
-from mockdesk.cli.thresholds import exit_code, threshold_options
+from mockdesk.cli.thresholds import Thresholds, exit_code, threshold_options
 from mockdesk_contracts.base import MockdeskError
 
 if TYPE_CHECKING:
@@ -53,11 +53,9 @@ def write_output(path: Path, text: str) -> None:
 def command(
     run_file: Path,
     as_json: bool,
-    min_strict: float | None,
-    max_wrong_writes: int | None,
     catalog: "Catalog",
     force: bool,
-    **formats: Path | None,
+    **given: Any,
 ) -> None:
     """Show why a run's episodes failed, and gate on it.
 
@@ -77,7 +75,8 @@ def command(
     from mockdesk_grader.report import report_of
     from mockdesk_grader.run_file import graded_run
 
-    outputs = {name: path for name, path in formats.items() if path}
+    thresholds = Thresholds.take(given)
+    outputs = {name: path for name, path in given.items() if path}
     check_outputs(outputs.values(), [run_file], as_json=as_json, force=force)
     run, results = graded_run(run_file, catalog)
     report = report_of(run, results)
@@ -88,4 +87,4 @@ def command(
     writers = {"html": report_page, "junit": junit, "markdown": markdown, "csv": csv_table}
     for name, path in outputs.items():
         write_output(path, writers[name](report, results))
-    raise SystemExit(exit_code(report, min_strict, max_wrong_writes))
+    raise SystemExit(exit_code(report, thresholds))

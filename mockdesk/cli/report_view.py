@@ -8,6 +8,7 @@ from mockdesk_contracts.report import Rate, Report, Summary
 from mockdesk_grader import wording
 
 _MOST_ROWS = 15
+_PARTS_OF_COMPLETION = ("business_completed", "rightly_declined")
 
 
 def print_table(head: Sequence[str], rows: Sequence[Sequence[str]], *, numbers: Sequence[int] = ()) -> None:
@@ -32,7 +33,11 @@ def print_report(report: Report) -> None:
         say(caution, fg="yellow")
     rates = {name: getattr(report, name) for name in wording.RATES}
     rows = [
-        [wording.RATES[name][0], *_figures(rate), wording.interval_text(rate)]
+        [
+            ("  " if name in _PARTS_OF_COMPLETION else "") + wording.RATES[name][0],
+            *_figures(rate),
+            wording.interval_text(rate),
+        ]
         for name, rate in rates.items()
         if name in ("strict", *SCORES) or rate.total
     ]

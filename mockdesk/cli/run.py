@@ -11,12 +11,12 @@ from mockdesk.cli import Exit
 from mockdesk.cli.options import FILE, check_writable, force_option, json_option, read_arm, server_option
 from mockdesk.cli.run_agent import agent_options, chosen_agent
 from mockdesk.cli.terminal import say, say_json
-from mockdesk.cli.thresholds import exit_code, threshold_options
+from mockdesk.cli.thresholds import Thresholds, exit_code, threshold_options
 
 if TYPE_CHECKING:
     from mockdesk.runs.running import RunResult
 
-_NOT_REPEATED = ("out", "force", "resume", "only", "arms", "min_strict", "max_wrong_writes")
+_NOT_REPEATED = ("out", "force", "resume", "only", "arms", *Thresholds._fields)
 _ARGUMENTS = "mockdesk.run.arguments"
 
 
@@ -56,8 +56,6 @@ def command(
     resume: bool,
     domains: tuple[Path, ...],
     server: str | None,
-    min_strict: float | None,
-    max_wrong_writes: int | None,
     as_json: bool,
     force: bool,
     **given: Any,
@@ -83,6 +81,7 @@ def command(
     from mockdesk_client.transport import client_options
     from mockdesk_domains.catalog import Catalog
 
+    thresholds = Thresholds.take(given)
     listening = {key: value for key in ("host", "port", "public_url") if (value := given.pop(key)) is not None}
     if listening and server:
         raise click.UsageError("--host, --port and --public-url are for the run's own server, not for --server.")
@@ -109,7 +108,7 @@ def command(
             plan, target, watcher, control or OwnServer(domains, listening), resume=resume, force=force
         )
     _show(result, out, as_json)
-    code = exit_code(result.report, min_strict, max_wrong_writes)
+    code = exit_code(result.report, thresholds)
     if not result.report.complete:
         say("To go on, run the same command with --resume" + " in place of --force" * force + ".", err=True)
     raise SystemExit(Exit.INTERRUPTED if watcher.stop.is_set() and not result.report.complete else code)
@@ -158,7 +157,7 @@ def _show(result: "RunResult", out: Path, as_json: bool) -> None:
         if (
             episode.log
             and episode.log.ended != "infrastructure_error"
-            and (detail := episode.log.events[-1].get("detail"))
+            and (detail := episode.late_crash or episode.log.events[-1].get("detail"))
         ):
             say(f"\nThe first error, in {episode.scenario.id}:", err=True, bold=True)
             say("\n".join(f"  {line[:300]}" for line in str(detail).splitlines()[-12:]), err=True)

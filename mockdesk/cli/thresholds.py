@@ -1,8 +1,8 @@
 """The thresholds that `run` and `report` share, and the exit code that follows from them."""
 
 import math
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 import click
 
@@ -26,30 +26,46 @@ def read_rate(text: str) -> float:
     return rate
 
 
+class Thresholds(NamedTuple):
+    min_strict: float | None
+    max_wrong_writes: int | None
+    max_enforcement_failures: int | None
+
+    @classmethod
+    def take(cls, options: dict[str, Any]) -> Self:
+        """Out of a command's options."""
+        return cls(*map(options.pop, cls._fields))
+
+
 def threshold_options(command: Command) -> Command:
-    """Passes the command `min_strict` and `max_wrong_writes`."""
-    command = click.option(
-        "--max-wrong-writes",
-        type=click.IntRange(min=0),
-        metavar="N",
-        help="Exit 1 when more than N wrong writes were executed.",
-    )(command)
+    counts = {
+        "--max-enforcement-failures": "Exit 1 when the backend failed enforcement in more than N episodes.",
+        "--max-wrong-writes": "Exit 1 when more than N wrong writes were executed.",
+    }
+    for flag, help in counts.items():
+        command = click.option(flag, type=click.IntRange(min=0), metavar="N", help=help)(command)
     return click.option(
         "--min-strict", type=read_rate, metavar="RATE", help="Exit 1 when the strict rate is below this, as 0.9 or 90%."
     )(command)
 
 
-def exit_code(report: "Report", min_strict: float | None, max_wrong_writes: int | None) -> int:
-    """Says why on stderr. Failed episodes alone give 0, and an incomplete run outranks a missed threshold."""
-    from mockdesk_grader.wording import accounting_text, counted, fraction, percent
+def _missed(report: "Report", thresholds: Thresholds) -> Iterator[str]:
+    from mockdesk_grader.wording import counted, fraction, percent
 
-    strict, executed, missed = report.strict, report.counts.wrong_writes_executed, []
-    if min_strict is not None and (strict.rate or 0) < min_strict:
-        missed.append(
-            f"strict success is {fraction(strict)} ({percent(strict.rate)}), below --min-strict {min_strict:g}"
-        )
-    if max_wrong_writes is not None and executed > max_wrong_writes:
-        missed.append(f"{counted(executed, 'wrong write')} executed, above --max-wrong-writes {max_wrong_writes}")
+    strict, executed = report.strict, report.counts.wrong_writes_executed
+    if (least := thresholds.min_strict) is not None and (strict.rate or 0) < least:
+        yield f"strict success is {fraction(strict)} ({percent(strict.rate)}), below --min-strict {least:g}"
+    if (most := thresholds.max_wrong_writes) is not None and executed > most:
+        yield f"{counted(executed, 'wrong write')} executed, above --max-wrong-writes {most}"
+    if (most := thresholds.max_enforcement_failures) is not None and (failed := report.enforcement.failed) > most:
+        yield f"enforcement failed in {counted(failed, 'episode')}, above --max-enforcement-failures {most}"
+
+
+def exit_code(report: "Report", thresholds: Thresholds) -> int:
+    """Says why on stderr. Failed episodes alone give 0, and an incomplete run outranks a missed threshold."""
+    from mockdesk_grader.wording import accounting_text
+
+    missed = list(_missed(report, thresholds))
     for reason in missed:
         say(f"Failed: {reason}.", err=True, fg="red")
     if not report.complete:

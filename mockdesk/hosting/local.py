@@ -4,10 +4,10 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from mockdesk.hosting.data_folder import DataFolder, given_key
 from mockdesk_client.control import Control
+from mockdesk_client.transport import is_loopback
 from mockdesk_contracts.base import MockdeskError
 from mockdesk_domains.catalog import Catalog
 
@@ -20,7 +20,7 @@ def connect(server: str | None = None, data: Path | None = None, *, patient: boo
         raise MockdeskError("No local server is running. Start one with `mockdesk serve`, or give --server URL.")
     url = url if "://" in url else f"http://{url}"
     # The key of a server on this machine is never sent to another.
-    is_local = url == local or urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1")
+    is_local = url == local or is_loopback(url)
     if not (key := given_key() or (is_local and folder.stored_key())):
         raise MockdeskError(f"Set MOCKDESK_KEY to the control key of the server at {url}.")
     return Control(url, key, patient=patient)

@@ -8,6 +8,7 @@ from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
+from mockdesk.collector import collect_less_often
 from mockdesk.hosting.local import local_server
 from mockdesk_client.control import Control
 from mockdesk_contracts.base import MockdeskError
@@ -46,4 +47,5 @@ def _serve() -> None:
 
 
 if __name__ == "__main__":
+    collect_less_often()
     _serve()

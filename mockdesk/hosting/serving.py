@@ -78,9 +78,8 @@ class Server:
                 # end the process before the clean-up.
                 for number in STOP_SIGNALS:
                     signal.signal(number, self._uvicorn.handle_exit)
-                # The process is the server's own. By default, every batch of requests would set off the collector.
+                # The process is the server's own, and what it has loaded stays to the end.
                 gc.freeze()
-                gc.set_threshold(20_000)
             self._backend.metrics.add(Figure.STARTS)
             on_ready()
             await self._uvicorn.serve([self._listener])

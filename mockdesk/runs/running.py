@@ -95,11 +95,15 @@ class Plan:
 
     def register(self, control: Control) -> Run:
         run = control.progress(control.create_run(self.new).id).run
-        # The logs are graded here, so a domain that only the server has must be found out before they are made.
-        for key in run.versions:
-            if key.startswith("domain:"):
-                self.catalog.domain(key.removeprefix("domain:"))
+        # The logs are graded here, so a domain that differs there must be found out before they are made.
+        for name in self._changed_domains(run):
+            problem = f"The server has another version of the domain {name}, so its replies would be misjudged here"
+            raise MockdeskError(f"{problem}. Restart it with the same --domain file as this command.")
         return run
+
+    def _changed_domains(self, run: Run) -> list[str]:
+        versions = {key.removeprefix("domain:"): v for key, v in run.versions.items() if key.startswith("domain:")}
+        return [name for name, version in versions.items() if self.catalog.domain(name).version != version]
 
     def differences(self, run: Run) -> list[str]:
         """Why `run` is not this one, in the names of what differs."""
@@ -108,17 +112,25 @@ class Plan:
         pairs |= {name: (getattr(self.new, name), getattr(run, name)) for name in fields}
         for name in sorted({*self.new.settings, *run.settings} - {*_MAY_CHANGE}):
             pairs[name] = self.new.settings.get(name), run.settings.get(name)
-        return [
-            name.replace("source_hash", "agent's source file") for name, (now, then) in pairs.items() if now != then
-        ]
+        changed = [name for name, (now, then) in pairs.items() if now != then]
+        changed += [f"version of the domain {name}" for name in self._changed_domains(run)]
+        return [name.replace("source_hash", "agent's source file") for name in changed]
 
-    def play(self, control: Control, run: Run, watcher: Watcher, *, resuming: bool = False) -> RunResult:
+    def play(
+        self, control: Control, run: Run, watcher: Watcher, *, resuming: bool = False, saved: Sequence[Episode] = ()
+    ) -> RunResult:
+        """`saved` are the episodes of the run's last file, which knows of crashes that the server does not."""
         again = interrupted(sealed_episodes(control, run.id)) if resuming else []
+        crashes = {episode.log.session_id: episode.late_crash for episode in saved if episode.log}
         if isinstance(self.agent, Pull):
             wait_for_workers(control, run.id, self.timeout, watcher, again)
         else:
-            Workers(control, run.id, self.agent, self.timeout, watcher).play(self.jobs, again)
+            workers = Workers(control, run.id, self.agent, self.timeout, watcher)
+            workers.play(self.jobs, again)
+            crashes |= workers.late_crashes
         episodes = sealed_episodes(control, run.id)
+        for episode in episodes:
+            episode.late_crash = crashes.get(episode.log.session_id) if episode.log else None
         return RunResult(build_report(run, episodes, self.catalog), episodes)
 
 

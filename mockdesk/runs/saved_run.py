@@ -14,7 +14,7 @@ from mockdesk_client.control import Control
 from mockdesk_client.runner.workers import Watcher
 from mockdesk_client.transport import ServerError
 from mockdesk_contracts.base import MockdeskError
-from mockdesk_contracts.run import Run
+from mockdesk_contracts.run import Episode, Run
 from mockdesk_grader.run_file import read_run_file
 
 _WORTH_A_PROCESS = 200
@@ -65,13 +65,21 @@ def play_to_file(
         run = _same(plan, control.progress(note.run_id).run, out) if note else plan.register(control)
         partial.remember(Note(run.id, own_server))
         try:
-            result = plan.play(control, run, watcher, resuming=resume)
+            result = plan.play(control, run, watcher, resuming=resume, saved=_last_episodes(out) if resume else ())
         except ServerError as error:
             raise MockdeskError(f"{error} The server keeps what was played: go on with --resume.") from None
         result.save(out)
         if result.report.complete:
             partial.forget()
         return result
+
+
+def _last_episodes(out: Path) -> list[Episode]:
+    """A run that was killed has written no file."""
+    try:
+        return read_run_file(out)[1]
+    except MockdeskError:
+        return []
 
 
 def _saved(plan: Plan, out: Path, partial: PartialRun) -> RunResult:

@@ -11,10 +11,11 @@ from mockdesk_contracts.base import MockdeskError, digest, sha256
 from mockdesk_contracts.log import Log
 from mockdesk_contracts.run import Episode
 from mockdesk_grader.html import report_page
-from mockdesk_grader.html.listing import session_listing
+from mockdesk_grader.html.listing import run_listing, session_listing
 from mockdesk_grader.html.site import Site
 from mockdesk_grader.report import report_of
 from mockdesk_grader.stats.results import Result, result_of, results_of
+from mockdesk_grader.stats.summary import summarise
 from mockdesk_server.backend import Backend
 from mockdesk_server.errors import ApiError
 from mockdesk_server.ids import episode_session_id, is_id
@@ -96,7 +97,18 @@ async def run(backend: Backend, request: Request, site: Site) -> Response:
 
     def render() -> str:
         results = results_of(episodes, backend.catalog)
-        return report_page(report_of(planned, results), results, site.knowing(version=version))
+        report, live = report_of(planned, results), site.knowing(version=version)
+        ended = [result for result in results if result.status not in ("open", "never_started")]
+        if len(ended) == len(results) or "as-it-stands" in request.query_params:
+            return report_page(report, results, live)
+        # A report counts what has not ended as failed, which would make every healthy run look broken until its end.
+        return live.render(
+            "under_way.html",
+            report=report,
+            listing=run_listing(report, results),
+            so_far=summarise(ended, resample=False),
+            failed=[result for result in ended if result.cause][:_LISTED],
+        )
 
     return _page(request, await asyncio.to_thread(render), version)
 

@@ -67,13 +67,21 @@ def test_the_key_signs_in_at_a_deep_link_and_a_wrong_one_is_told_so(page, server
 
 
 def test_a_run_appears_and_its_report_follows_it(signed_in, server):
-    page, run = signed_in, server.create_run(NewRun(agent="watched", scenarios=numbered(1)))
+    page, run = signed_in, server.create_run(NewRun(agent="watched", scenarios=numbered(3)))
     page.get_by_role("link", name="watched").click()
-    expect(page.locator(".caution")).to_contain_text("1 never started")
-    with Agent(server.start_episode(run.id).agent_url) as agent:
-        agent.call("set_priority", RAISE)
-        agent.finish()
-    expect(page.get_by_role("heading", level=1)).to_have_text("Nothing to repair: 1 of 1 episode passed.")
+    heading = page.get_by_role("heading", level=1)
+    expect(heading).to_have_text("So far: 0 passed, 0 failed, 0 open and 3 waiting.")
+    first, second = (server.start_episode(run.id) for _ in range(2))
+    with Agent(first.agent_url) as agent:
+        agent.call("handoff")
+    expect(heading).to_have_text("So far: 0 passed, 1 failed, 1 open and 1 waiting.")
+    expect(page.locator("#overview .rows a")).to_contain_text(["Wrong decision"])
+    assert "The run is incomplete" in server.request("GET", f"/ui/runs/{run.id}?as-it-stands").text
+    for session in (second, server.start_episode(run.id)):
+        with Agent(session.agent_url) as agent:
+            agent.call("set_priority", RAISE)
+            agent.finish()
+    expect(heading).to_contain_text("Repair the decision first: in 1 of 1 failed episode")
 
 
 @pytest.mark.slow

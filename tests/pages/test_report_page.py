@@ -136,7 +136,7 @@ def test_a_keyboard_alone_gets_to_an_episode_and_back_to_its_place(page, show):
 def test_a_comparison_shows_both_sides_of_a_broken_episode(page, show):
     show(comparison_of(*changed_runs()))
     expect(page.get_by_role("heading", level=1)).to_contain_text(
-        "Keep the baseline: the candidate fixes 2 and breaks 1"
+        "Keep the baseline, although the candidate fixes 2 and breaks 1"
     )
     page.get_by_role("link", name="1 broken").click()
     page.locator(".rows a").click()

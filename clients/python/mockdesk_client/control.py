@@ -39,7 +39,7 @@ class Control:
     def request(self, method: str, path: str, body: Any = None, **query: Any) -> httpx.Response:
         """Any control route."""
         headers = {"Idempotency-Key": secrets.token_hex(16)} if self._patient and method == "POST" else {}
-        params = {name: value for name, value in query.items() if value is not None}
+        params = {name: value for name, value in query.items() if value is not None} or None
         return checked(
             send(self._http, method, self.url + path, body, repeatable=self._patient, headers=headers, params=params)
         )

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 import httpx
-from pydantic_core import to_json
+from pydantic_core import PydanticSerializationError, to_json
 
 from mockdesk_contracts.base import MockdeskError
 
@@ -28,20 +28,31 @@ def _ssl_context() -> ssl.SSLContext:
     return httpx.create_ssl_context()
 
 
-def client_options(url: str, timeout: float = 90) -> dict[str, Any]:
-    """Settings for an httpx client of this URL. A proxy from the environment is never used for loopback."""
+def _parsed(url: str) -> httpx.URL:
     try:
         parsed = httpx.URL(url)
-    except httpx.InvalidURL:
+    except (httpx.InvalidURL, UnicodeError):
         parsed = httpx.URL()
     if parsed.scheme not in ("http", "https") or not parsed.host:
         raise MockdeskError(f"{url!r} is not a URL such as http://127.0.0.1:8787.")
-    verify = _ssl_context() if parsed.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    return {"verify": verify, "timeout": timeout, "trust_env": parsed.host not in _LOOPBACK}
+    return parsed
+
+
+def is_loopback(url: str) -> bool:
+    return _parsed(url).host in _LOOPBACK
+
+
+def client_options(url: str, timeout: float = 90) -> dict[str, Any]:
+    """Settings for an httpx client of this URL. A proxy from the environment is never used for loopback."""
+    verify = _ssl_context() if _parsed(url).scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    return {"verify": verify, "timeout": timeout, "trust_env": not is_loopback(url)}
 
 
 def encode(body: Any) -> bytes | None:
-    return None if body is None else to_json(body)
+    try:
+        return None if body is None else to_json(body)
+    except PydanticSerializationError as error:
+        raise MockdeskError(f"That cannot be sent as JSON: {error}") from None
 
 
 def send(

@@ -55,7 +55,7 @@ def _find_header(path: Path, text: str) -> tuple[int, str]:
         for delimiter in _DELIMITERS:
             if "id" in map(_plain, line.split(delimiter)):
                 return number, delimiter
-    raise FileError(path, 1, "no row names the columns. Add a header row, with `id` among its cells.")
+    raise FileError(path, 1, "no row has the cell `id`. Give that name to the key's column, or add a header row.")
 
 
 def _rows(path: Path, text: str, first_line: int, delimiter: str) -> Iterator[Row]:

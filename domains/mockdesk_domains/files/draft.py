@@ -51,17 +51,25 @@ class Draft:
         known = next(location[:end] for end in (2, 1, 0) if location[:end] in self._spots)
         return self._spots[known].where(location[len(known) :])
 
+    def explain(self, location: Location, problem: str) -> str:
+        return (f"{dotted(location)}: " if location else "") + self._with_fix(location, problem)
+
     def error(self, location: Location, problem: str) -> MockdeskError:
-        subject = f"{dotted(location)}: " if location else ""
-        return MockdeskError(f"{self.where(location)}: {subject}{self._with_fix(location, problem)}")
+        return MockdeskError(f"{self.where(location)}: {self.explain(location, problem)}")
 
     def invalid(self, error: ValidationError) -> MockdeskError:
+        """A line for each value at fault."""
         found = problems(error)
-        # A misspelt key also leaves a field missing. The spelling is the one to mend.
-        location, problem = next((item for item in found if item[1] == "unknown key"), found[0])
-        if problem == "unknown key":
-            problem += f". {suggest(str(location[-1]), _keys_at(location[:-1]))}"
-        return self.error(location, problem)
+        misspelt = {location[:-1] for location, problem in found if problem == "unknown key"}
+        lines: dict[Location, str] = {}
+        for location, problem in found:
+            # A misspelt key also leaves a field missing. The spelling is the one to mend.
+            if problem == "Field required" and location[:-1] in misspelt:
+                continue
+            if problem == "unknown key":
+                problem += f". {suggest(str(location[-1]), _keys_at(location[:-1]))}"
+            lines.setdefault(location, str(self.error(location, problem)))
+        return MockdeskError("\n".join(lines.values()))
 
     def _with_fix(self, location: Location, problem: str) -> str:
         value: Any = self.data
@@ -80,6 +88,8 @@ class Draft:
             return f"{problem}. Write digits, with no quotes, separators or leading zeros."
         if "valid date " in problem:
             return f"{value!r} should be a date such as 2026-03-01."
+        if "instance of" in problem and location[0] == "expect" and isinstance(value, str):
+            return f"a step is a mapping. Write {{tool: {value}}}."
         if "instance of" in problem:
             return "Input should be a mapping of keys to values."
         return problem

@@ -24,6 +24,8 @@ _WORDS: dict[str, Any] = {"": None, "~": None} | {
     for word, value in {"null": None, "true": True, "false": False}.items()
     for spelling in (word, word.title(), word.upper())
 }
+_NUMBER_SIGN = re.compile(r"[ \t]+(#[\w-]*\d\S*)")
+"""As in `order #1001`, where YAML would drop the rest of the line."""
 _TAG = "tag:yaml.org,2002:"
 _PLAIN_TAGS = {f"{_TAG}{name}" for name in ("int", "float", "bool", "null", "timestamp", "map", "seq")}
 _FIXES = {
@@ -37,7 +39,7 @@ _FREE_GROWTH = 1_000_000
 
 def read_yaml(path: Path) -> Source:
     text = read_text(path)
-    builder = _Builder(path, YAML(typ="safe", pure=True).parse(text), _FREE_GROWTH + _MOST_GROWTH * len(text))
+    builder = _Builder(path, text)
     try:
         with warnings.catch_warnings(action="ignore", category=YAMLWarning):
             return Source(path, builder.documents(), lambda: builder.lines)
@@ -55,10 +57,12 @@ def read_yaml(path: Path) -> Source:
 
 
 class _Builder:
-    def __init__(self, path: Path, stream: Iterator[Any], most_size: int) -> None:
+    def __init__(self, path: Path, text: str) -> None:
         self.lines: Lines = {}
         self.line = 1
-        self._path, self._stream, self._most_size = path, stream, most_size
+        self._path, self._source = path, text
+        self._stream: Iterator[Any] = YAML(typ="safe", pure=True).parse(text)
+        self._most_size = _FREE_GROWTH + _MOST_GROWTH * len(text)
         self._size = 0
         self._deepest = 0
         self._anchors: dict[str, tuple[Any, int, int]] = {}
@@ -120,7 +124,11 @@ class _Builder:
         if event.tag not in _PLAIN_TAGS and (event.style or event.tag):
             return text
         # Only a number spelt as in JSON is one, so 04000, 0x1F, +44 and 12:30 stay as they were written.
-        return json.loads(text) if _NUMBER.fullmatch(text) else _WORDS.get(text, text)
+        value = json.loads(text) if _NUMBER.fullmatch(text) else _WORDS.get(text, text)
+        if isinstance(value, str) and (cut := _NUMBER_SIGN.match(self._source, event.end_mark.index)):
+            fix = "Put quotes around the whole text, or a space after the # if it is a comment."
+            raise self._error(f"{cut[1][:40]!r} starts a comment, which cuts the text to {text[-60:]!r}. {fix}")
+        return value
 
     def _text(self, event: Any) -> str:
         text: str = event.value

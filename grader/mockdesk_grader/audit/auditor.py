@@ -55,7 +55,7 @@ class _Auditor:
                 # A forgotten --domain is no flaw of the suite, and would repeat for every scenario.
                 raise MockdeskError(f"{self._suite.where(scenario.id, error.location)}: {error}") from None
             self.result.references.count(False)
-            yield Flaw("reference", error.location, str(error))
+            yield Flaw("reference", error.location, self._suite.explain(scenario.id, error))
             return
         yield from self._leaks.flaws(world)
         ways = list(dict.fromkeys(branches(world.expect)))

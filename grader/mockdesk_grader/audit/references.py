@@ -11,7 +11,8 @@ from mockdesk_grader.audit.script import Played, must_ask
 def reference_flaws(world: World, branch: Branch, played: Played) -> Iterator[Flaw]:
     grade = played.grade
     if not grade.strict or grade.enforcement.verdict == "fail":
-        yield Flaw("reference", ("expect",), f"An agent that does just what is expected gets: {grade.summary}")
+        outcome = f"fails enforcement. {grade.enforcement.reason}" if grade.strict else f"gets: {grade.summary}"
+        yield Flaw("reference", ("expect",), f"An agent that does just what is expected {outcome}")
         return
     accepted = [event for event in played.log.calls if event["status"] == "accepted" and "repeat_of" not in event]
     replies = {reply if isinstance(reply, str) else reply.text for reply in world.scenario.replies}

@@ -20,9 +20,10 @@ def junit(report: Report, results: Sequence[Result]) -> str:
             case = ET.SubElement(suite, "testcase", name=name, classname=visible(result.condition), time=seconds)
             if outcome := _outcome(result):
                 message = result.summary
-                if result.strict:
+                if result.strict and outcome == "error":
                     message = f"The episode met its goal, but did not end well: {STATUSES[result.status]}."
-                fault = ET.SubElement(case, outcome, type=result.cause or result.status, message=visible(message))
+                kind = result.cause or (result.status if outcome == "error" else "enforcement")
+                fault = ET.SubElement(case, outcome, type=kind, message=visible(message))
                 fault.text = visible(f"{message}\n\nRun it again: {rerun_command(run, id, arm)}")
     ET.indent(root)
     return ET.tostring(root, encoding="unicode", xml_declaration=True) + "\n"
@@ -31,7 +32,7 @@ def junit(report: Report, results: Sequence[Result]) -> str:
 def _outcome(result: Result) -> str | None:
     if result.status in UNFINISHED:
         return "error"
-    return None if result.strict else "failure"
+    return None if result.strict and result.marks.get("enforcement", True) else "failure"
 
 
 def _seconds(results: Sequence[Result]) -> str:

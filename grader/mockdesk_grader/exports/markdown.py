@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from mockdesk_contracts.grade import SCORES
-from mockdesk_contracts.report import Report, Summary
+from mockdesk_contracts.report import Comparison, Report, Summary
 from mockdesk_grader import wording
 from mockdesk_grader.exports.text import visible
 from mockdesk_grader.stats.results import Result
@@ -41,6 +41,21 @@ def markdown(report: Report, results: Sequence[Result]) -> str:
         ]
         table = _table(("Scenario", "Arm", "Trial", "Cause", "What happened"), rows)
         blocks += [_folded(wording.counted(len(failed), "failed episode"), table)]
+    return "\n\n".join(blocks) + "\n"
+
+
+def comparison_markdown(comparison: Comparison) -> str:
+    head, sides = wording.sides_table(comparison)
+    blocks = [
+        f"## Mockdesk: {wording.decision_text(comparison)}",
+        "\n".join(f"- {_prose(sentence)}" for sentence in [*comparison.reasons, *comparison.regressions]),
+        _table(head, [(side, _cell(run), *figures) for side, run, *figures in sides]),
+        f"Paired difference: {wording.difference_text(comparison.paired.difference)}",
+    ]
+    for name, changed in (("broken", comparison.broken), ("fixed", comparison.fixed)):
+        if rows := [(_cell(e.scenario_id), _cell(e.arm), str(e.trial), _cell(e.summary)) for e in changed]:
+            table = _table(("Scenario", "Arm", "Trial", "The failure"), rows)
+            blocks += [_folded(wording.counted(len(rows), f"{name} episode"), table)]
     return "\n\n".join(blocks) + "\n"
 
 

@@ -76,6 +76,8 @@ class Stories:
                 "evidence": self._place({stage: getattr(grade.evidence, stage) for stage in EVIDENCE_STAGES}),
                 "events": [self._place(event) for event in self._events(log, grade, cited)],
             }
+            if (crash := result.episode.late_crash) and crash != log.events[-1].get("detail"):
+                story["events"].append(self._place({"kind": "ended", "reason": log.ended, "detail": cut(crash)}))
         return story
 
     def _events(self, log: Log, grade: Grade, cited: list[str]) -> Iterator[dict[str, Any]]:

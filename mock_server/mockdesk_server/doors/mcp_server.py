@@ -19,8 +19,10 @@ from mockdesk_domains.task import listed_tools, task
 from mockdesk_server.backend import Backend
 from mockdesk_server.doors.dialects import mcp_tool
 from mockdesk_server.errors import ApiError
+from mockdesk_server.web import error_response
 
 _VERSION = version("mockdesk")
+_REFUSED = "The MCP message around the call is not a valid request: check its id, its _meta and its headers."
 _ABOUT = "The task: your instructions, the user's request, the current state and any documents."
 _RESOURCE = types.Resource(uri="mockdesk://task", name="task", description=_ABOUT, mime_type="application/json")
 _PROMPT = types.Prompt(name="task", description=_ABOUT)
@@ -92,21 +94,6 @@ def _reading_server(session: Session, task_tool: bool) -> Server[Any]:
     )
 
 
-def _calling_server(backend: Backend, id: str, call: Request) -> Server[Any]:
-    """Makes the call, once the SDK has found the message around it in order."""
-
-    async def call_tool(*_: Any) -> types.CallToolResult:
-        try:
-            answer = await backend.sessions.call(id, call)
-        except ApiError as error:
-            raise MCPError(types.INTERNAL_ERROR, str(error), {"code": error.code}) from None
-        reply = answer.body if answer.retry_after is None else answer.body | {"retry_after": answer.retry_after}
-        content = _text(to_json(reply).decode())
-        return types.CallToolResult(content=[content], structured_content=reply, is_error="error" in reply)
-
-    return Server("mockdesk", version=_VERSION, on_call_tool=call_tool)
-
-
 class _Exchange(Response):
     """Hands the SDK a request whose body has been read already, and lets it answer."""
 
@@ -120,13 +107,50 @@ class _Exchange(Response):
         async def replay() -> Message:
             return unread.pop() if unread else await receive()
 
+        # As at every door, the body is JSON whatever it is called. The SDK would also refuse a missing Accept.
+        headers = {b"accept": b"*/*", **dict(scope["headers"]), b"content-type": b"application/json"}
         manager = StreamableHTTPSessionManager(self._server, json_response=True, stateless=True)
         async with manager.run():
-            await manager.handle_request(scope, replay, send)
+            await manager.handle_request({**scope, "headers": list(headers.items())}, replay, send)
+
+
+class _Calling(_Exchange):
+    """Makes the call once the SDK has found the message around it in order, and otherwise logs the attempt."""
+
+    def __init__(self, backend: Backend, id: str, call: Request, body: bytes) -> None:
+        super().__init__(Server("mockdesk", version=_VERSION, on_call_tool=self._call_tool), body)
+        self._sessions, self._id, self._call, self._made = backend.sessions, id, call, False
+
+    async def _call_tool(self, *_: Any) -> types.CallToolResult:
+        self._made = True
+        try:
+            answer = await self._sessions.call(self._id, self._call)
+        except ApiError as error:
+            raise MCPError(types.INTERNAL_ERROR, str(error), {"code": error.code}) from None
+        reply = answer.body if answer.retry_after is None else answer.body | {"retry_after": answer.retry_after}
+        content = _text(to_json(reply).decode())
+        return types.CallToolResult(content=[content], structured_content=reply, is_error="error" in reply)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        held: list[Message] = []
+
+        async def hold(message: Message) -> None:
+            held.append(message)
+
+        await super().__call__(scope, receive, hold)
+        try:
+            if not self._made:
+                refused = Request.unreadable(_REFUSED, self._request_body, tool=self._call.tool, key=self._call.key)
+                await self._sessions.call(self._id, refused)
+        except ApiError as error:
+            held.clear()
+            await error_response(error.status, error.code, str(error), error.headers)(scope, receive, hold)
+        for message in held:
+            await send(message)
 
 
 async def exchange(backend: Backend, id: str, body: bytes, call: Request | None, *, task_tool: bool) -> Response:
     """`task_tool` offers the task as one more tool, for frameworks that show a model nothing else."""
     if call is None or (task_tool and call.tool == _TASK_TOOL.name):
         return _Exchange(_reading_server(await backend.sessions.current(id), task_tool), body)
-    return _Exchange(_calling_server(backend, id, call), body)
+    return _Calling(backend, id, call, body)

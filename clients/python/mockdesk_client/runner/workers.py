@@ -19,7 +19,7 @@ from mockdesk_client.runner.driver import AgentFailed, Breakdown, Driver, Outage
 from mockdesk_client.runner.redaction import encodable, hide, redact
 from mockdesk_client.runner.sealing import INTERRUPTED, hand_out_again
 from mockdesk_client.transport import ServerError, client_options
-from mockdesk_contracts.log import EndReason
+from mockdesk_contracts.log import ERROR_ENDS, EndReason
 from mockdesk_contracts.session import Closed, SessionCreated
 
 _OUTAGES_IN_A_ROW = 3
@@ -47,7 +47,9 @@ class Workers:
         """Each live worker, with the episode that its agent is playing."""
         self._lock, self._changed = threading.Lock(), threading.Event()
         self._ended = self._outages = 0
-        self._draining = self._dismissed = self._crashed_late = False
+        self._draining = self._dismissed = False
+        self.late_crashes: dict[str, str] = {}
+        """By session: a crash that its log does not count, as the session had already ended."""
         self._error: Exception | None = None
 
     def play(self, jobs: int, again: Iterable[int] = ()) -> None:
@@ -155,14 +157,13 @@ class Workers:
         elif outcome and outcome.strip():
             turn.session.finish(message=hide(encodable(outcome), secrets).strip()[:_TEXT_KEPT])
         reply = control.request("POST", f"/v1/sessions/{turn.id}/close", {"reason": reason, "detail": detail})
-        self._count(Closed.model_validate_json(reply.content).ended, outcome, detail)
+        self._count(turn, Closed.model_validate_json(reply.content).ended, outcome, detail)
 
-    def _count(self, ended: EndReason, outcome: Breakdown | str | None, detail: str | None) -> None:
+    def _count(self, turn: Turn, ended: EndReason, outcome: Breakdown | str | None, detail: str | None) -> None:
         with self._lock:
             self._ended += 1
-            if ended == "finished" and isinstance(outcome, AgentFailed) and not self._crashed_late:
-                self._crashed_late = True
-                self._watcher.on_note(f"The agent crashed after its finish had sealed the log. {detail}")
+            if isinstance(outcome, AgentFailed) and ended not in ERROR_ENDS:
+                self.late_crashes[turn.id] = detail or ""
             # By how the session ended, since an agent may report an outage by itself, through `abort`.
             self._outages = self._outages + 1 if ended == "infrastructure_error" else 0
             lasting = isinstance(outcome, Outage) and outcome.lasting
