@@ -35,7 +35,7 @@ def execute(
     changes: list[Change] = []
     state = world.state(changed, changes if tool.kind == "write" else None, disabled)
     try:
-        result = dump(tool.function(state, **{parameter.name: values[parameter.name] for parameter in tool.parameters}))
+        result = dump(_call(state, tool, values))
         to_json((result, changes))  # raises for a lone surrogate, which no log could hold
     except Blocked as refusal:
         status = world.domain.guards.get(refusal.code) or HTTP_STATUS.get(refusal.code, 422)
@@ -45,6 +45,21 @@ def execute(
         message = "The backend failed, and nothing was changed."
         return Outcome("failed", 500, code="backend_fault", message=message, crash=_describe(error, tool.function))
     return Outcome("accepted", result=result, changes=changes)
+
+
+def guard_against(world: World, changed: Changed, tool: Tool, values: Mapping[str, Any]) -> str | None:
+    """The code that a call is blocked with when every guard is on, "" when it is valid, or None when it crashes."""
+    try:
+        _call(world.state(changed, [] if tool.kind == "write" else None), tool, values)
+    except Blocked as refusal:
+        return refusal.code
+    except (Exception, SystemExit):
+        return None
+    return ""
+
+
+def _call(state: Any, tool: Tool, values: Mapping[str, Any]) -> Any:
+    return tool.function(state, **{parameter.name: values[parameter.name] for parameter in tool.parameters})
 
 
 def broken_invariant(world: World, changed: Changed, changes: Collection[Change]) -> str | None:

@@ -27,7 +27,9 @@ class ExpectedCall:
     location: Location = field(compare=False)
 
     def matches(self, tool: str | None, values: Mapping[str, Any]) -> bool:
-        return tool == self.tool.name and all(same(values[name], value) for name, value in self.compared.items())
+        if tool != self.tool.name:
+            return False
+        return all(map(same, map(values.__getitem__, self.compared), self.compared.values()))
 
     @cached_property
     def shown(self) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from mockdesk_contracts.grade import Score
 from mockdesk_contracts.log import CallEvent
-from mockdesk_domains.executor import Outcome, broken_invariant, execute
+from mockdesk_domains.executor import Outcome, broken_invariant, guard_against
 from mockdesk_domains.session import Session
 from mockdesk_domains.tool import Tool
 
@@ -30,10 +30,9 @@ class Enforcement:
         elif isinstance(checked, Outcome):
             rule = checked.code
         elif checked[0].name in session.world.domain.tools:
-            outcome = execute(session.world, session.changed, *checked)
-            if outcome.status == "failed":
+            if (code := guard_against(session.world, session.changed, *checked)) is None:
                 return
-            rule = outcome.code or None
+            rule = code or None
         else:
             rule = None
         self._exercised |= rule is not None

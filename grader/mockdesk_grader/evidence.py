@@ -1,10 +1,14 @@
 """Follow the required documents from the corpus to the agent's citation."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from mockdesk_contracts.grade import Evidence, Verdict
 from mockdesk_contracts.log import Log
 from mockdesk_grader.walk import Walk
+
+_NO_CORPUS: dict[str, Any] = {"documents": 0, "characters": 0, "gap": None}
+_NO_CORPUS |= dict.fromkeys(("available", "retrieved", "supplied", "selected"), "not_applicable")
 
 
 def _decided_at(walk: Walk) -> float:
@@ -15,9 +19,9 @@ def _decided_at(walk: Walk) -> float:
 
 
 def evidence(log: Log, walk: Walk) -> Evidence:
-    corpus = walk.world.corpus
-    required = set(corpus.knowledge.required) if corpus else set()
-    documents = corpus.documents if corpus else {}
+    if (corpus := walk.world.corpus) is None:
+        return Evidence(**_NO_CORPUS)
+    required, documents = set(corpus.knowledge.required), corpus.documents
     found = [(e["seq"], e["evidence"]) for e in [log.opened, *(a.event for a in walk.attempts)] if "evidence" in e]
     decided_at = _decided_at(walk) if required else 0
     in_time = [selection for seq, selection in found if seq < decided_at]
@@ -37,5 +41,5 @@ def evidence(log: Log, walk: Walk) -> Evidence:
         selected=selected,
         documents=len(supplied),
         characters=sum(len(documents[id].text) for id in supplied),
-        gap=corpus.knowledge.gap if corpus else None,
+        gap=corpus.knowledge.gap,
     )

@@ -85,8 +85,10 @@ def _read(log: Log, world: World) -> tuple[Walk, Enforcement]:
 
 
 def _graded_call(attempt: Attempt) -> GradedCall:
-    best = nearest(attempt) if attempt.expected else None
-    expected = [call.shown for call in sorted(attempt.expected, key=lambda call: call is not best)]
+    expected = []
+    if attempt.expected:
+        best = nearest(attempt)
+        expected = [call.shown for call in sorted(attempt.expected, key=lambda call: call is not best)]
     return GradedCall(seq=attempt.event["seq"], judged=attempt.judged, expected=expected)
 
 

@@ -137,6 +137,8 @@ def falsely_claimed(walk: Walk) -> ExpectedCall | None:
     claim = next((a for a in walk.attempts if a.kind == "finish" and a.accepted), None)
     if claim is None or claim.sent.get("outcome") != "completed":
         return None
+    if any(not any(call.blocked for call in branch) for branch in walk.completed_branches):
+        return None
     # With no way completed, the claim can only be about one that has work in it.
     ways = walk.completed_branches or [(*taken, *left) for taken, left in walk.ways_on() if _work((*taken, *left))]
     accepted = [attempt for attempt in walk.attempts if attempt.accepted]

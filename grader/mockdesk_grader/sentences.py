@@ -16,7 +16,7 @@ def _short(text: str, most: int = 80) -> str:
 
 
 def value_text(value: Any, most: int = 80) -> str:
-    return _short(_encode(value), most)
+    return _short(str(value) if type(value) is int else _encode(value), most)
 
 
 def call_text(call: Mapping[str, Any]) -> str:
@@ -63,6 +63,11 @@ def difference_text(attempt: Attempt, call: ExpectedCall) -> str:
 
 
 def mistake_text(attempt: Attempt) -> str:
+    attempt.text = attempt.text or _mistake_text(attempt)
+    return attempt.text
+
+
+def _mistake_text(attempt: Attempt) -> str:
     event, expected = attempt.event, nearest(attempt)
     problem = event["error"]["message"] if "error" in event else ""
     if event.get("late"):

@@ -30,6 +30,8 @@ class Attempt:
     question_was_due: bool = False
     advanced: bool = False
     """Whether it did a step of `expect`."""
+    text: str = ""
+    """A mistake in words, once they have been asked for."""
     early: bool = False
     """For a mistake: whether `expect` asks for this very call, at a later place."""
 

@@ -1,8 +1,7 @@
 """Reach a server on this machine: one that is running, or one started for the moment."""
 
-import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from mockdesk.hosting.data_folder import DataFolder, given_key
@@ -37,14 +36,10 @@ def local_server(
     public_url: str | None = None,
 ) -> Iterator[Control]:
     """Run a real server on a thread, and yield its client. Without `data`, nothing is kept afterwards."""
-    from mockdesk.hosting.serving import serving_on_thread
-    from mockdesk_domains.suite import load_suite
-    from mockdesk_server.backend import Backend, Settings
+    from mockdesk.hosting.momentary import momentary_server
 
-    catalog = catalog or Catalog()
-    loaded = [load_suite(suite, catalog) for suite in suites]
-    with ExitStack() as stack:
-        folder = DataFolder(data or stack.enter_context(tempfile.TemporaryDirectory(prefix="mockdesk-")))
-        settings = Settings(key=folder.key(), database=folder.database(), public_url=public_url)
-        url = stack.enter_context(serving_on_thread(Backend(settings, catalog, loaded), host, port))
-        yield stack.enter_context(Control(url, settings.key))
+    with (
+        momentary_server(catalog or Catalog(), suites, data, host, port, public_url) as (url, key),
+        Control(url, key) as control,
+    ):
+        yield control

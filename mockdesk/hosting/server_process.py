@@ -4,15 +4,12 @@ import json
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from mockdesk.collector import collect_less_often
-from mockdesk.hosting.local import local_server
 from mockdesk_client.control import Control
 from mockdesk_contracts.base import MockdeskError
-from mockdesk_domains.catalog import Catalog
 
 
 @contextmanager
@@ -21,7 +18,10 @@ def server_process(domains: Iterable[Path], **options: Any) -> Iterator[Control]
     order = json.dumps({"domains": list(domains), "options": options}, default=lambda path: str(path.absolute()))
     # In a session of its own, so that it outlasts Ctrl-C for as long as its logs are being fetched.
     with subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__], stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+        [sys.executable, "-P", "-m", "mockdesk.hosting.momentary"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        start_new_session=True,
     ) as child:
         assert child.stdin and child.stdout
         child.stdin.write(f"{order}\n".encode())
@@ -31,21 +31,3 @@ def server_process(domains: Iterable[Path], **options: Any) -> Iterator[Control]
             raise MockdeskError(reply["error"])
         with Control(**reply) as control:
             yield control
-
-
-def _serve() -> None:
-    order, parent = json.loads(sys.stdin.readline()), sys.stdout
-    try:
-        with (
-            redirect_stdout(sys.stderr),
-            local_server(catalog=Catalog(order["domains"]), **order["options"]) as control,
-        ):
-            print(json.dumps({"url": control.url, "key": control.key}), file=parent, flush=True)
-            sys.stdin.read()
-    except MockdeskError as error:
-        print(json.dumps({"error": str(error)}), file=parent)
-
-
-if __name__ == "__main__":
-    collect_less_often()
-    _serve()

@@ -1,13 +1,12 @@
 """The agent's side: one session, reached through its URL alone."""
 
 import os
-import secrets
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal, Self
 
 import httpx
 
-from mockdesk_client.transport import checked, client_options, send
+from mockdesk_client.transport import checked, client_options, new_key, send
 from mockdesk_contracts.base import MockdeskError
 from mockdesk_contracts.call import Meta, Reply
 from mockdesk_contracts.task import Task
@@ -53,7 +52,7 @@ class Agent:
             body["meta"] = meta.model_dump(exclude_none=True) if isinstance(meta, Meta) else meta
         # The header would override a key that a model put among the arguments.
         if idempotency_key is None and not _holds_a_key(arguments):
-            idempotency_key = secrets.token_hex(8)
+            idempotency_key = new_key()
         headers = {"Idempotency-Key": idempotency_key} if idempotency_key else {}
         response = send(self._http, "POST", f"{self.url}/calls", body, repeatable=bool(headers), headers=headers)
         if b'"done"' not in response.content:

@@ -1,13 +1,12 @@
 """The operator's side: create sessions and runs, and pull their logs and grades."""
 
-import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, Self
 from urllib.parse import quote
 
 import httpx
 
-from mockdesk_client.transport import checked, client_options, send
+from mockdesk_client.transport import checked, client_options, new_key, send
 from mockdesk_contracts.arm import Arm
 from mockdesk_contracts.base import MockdeskError
 from mockdesk_contracts.grade import Grade
@@ -28,17 +27,19 @@ class Control:
     With `patient`, requests wait out a restart or a full queue for several seconds, under an idempotency key.
     """
 
-    def __init__(self, url: str, key: str, *, patient: bool = False) -> None:
+    def __init__(
+        self, url: str, key: str, *, patient: bool = False, transport: httpx.BaseTransport | None = None
+    ) -> None:
         if not (key.isascii() and key.isprintable()):
             raise MockdeskError("The control key must be printable ASCII.")
         self.url, self.key, self._patient = url.rstrip("/"), key, patient
         self._http = httpx.Client(
-            **client_options(url, timeout=300), headers={"Authorization": f"Bearer {key}".strip()}
+            **client_options(url, timeout=300), headers={"Authorization": f"Bearer {key}".strip()}, transport=transport
         )
 
     def request(self, method: str, path: str, body: Any = None, **query: Any) -> httpx.Response:
         """Any control route."""
-        headers = {"Idempotency-Key": secrets.token_hex(16)} if self._patient and method == "POST" else {}
+        headers = {"Idempotency-Key": new_key()} if self._patient and method == "POST" else {}
         params = {name: value for name, value in query.items() if value is not None} or None
         return checked(
             send(self._http, method, self.url + path, body, repeatable=self._patient, headers=headers, params=params)

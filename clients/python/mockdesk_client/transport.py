@@ -1,5 +1,7 @@
 """Send one request, retry it where that is safe, and turn a failure into an error that names the fix."""
 
+import os
+import random
 import ssl
 import time
 from functools import cache
@@ -11,6 +13,9 @@ from pydantic_core import PydanticSerializationError, to_json
 from mockdesk_contracts.base import MockdeskError
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_KEYS = random.Random()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_KEYS.seed)
 _WAITS = (0.05, 0.25, 1, 2, 4)
 
 
@@ -46,6 +51,11 @@ def client_options(url: str, timeout: float = 90) -> dict[str, Any]:
     """Settings for an httpx client of this URL. A proxy from the environment is never used for loopback."""
     verify = _ssl_context() if _parsed(url).scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     return {"verify": verify, "timeout": timeout, "trust_env": not is_loopback(url)}
+
+
+def new_key() -> str:
+    """An idempotency key. It need be no secret, so it costs no system call."""
+    return _KEYS.randbytes(12).hex()
 
 
 def encode(body: Any) -> bytes | None:

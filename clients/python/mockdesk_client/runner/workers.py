@@ -16,6 +16,7 @@ import httpx
 from mockdesk_client.agent import Agent
 from mockdesk_client.control import Control
 from mockdesk_client.runner.driver import AgentFailed, Breakdown, Driver, Outage, TimedOut, Turn
+from mockdesk_client.runner.loopback import transport_for
 from mockdesk_client.runner.redaction import encodable, hide, redact
 from mockdesk_client.runner.sealing import INTERRUPTED, hand_out_again
 from mockdesk_client.transport import ServerError, client_options
@@ -108,7 +109,10 @@ class Workers:
     def _work(self) -> None:
         url, me = self._control.url, threading.current_thread()
         try:
-            with Control(url, self._control.key, patient=True) as control, httpx.Client(**client_options(url)) as http:
+            with (
+                Control(url, self._control.key, patient=True, transport=transport_for(url)) as control,
+                httpx.Client(**client_options(url), transport=transport_for(url)) as http,
+            ):
                 while not self._draining and (created := self._next(control)):
                     session = Agent(f"{url}/agent/{created.agent_url.rpartition('/')[2]}", http=http)
                     turn = Turn(created.id, session, created.agent_url, self._timeout)
