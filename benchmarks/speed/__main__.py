@@ -12,7 +12,7 @@ from mockdesk_contracts.base import MockdeskError
 _ALL = (
     *(serving.sqlite, serving.postgres, serving.scenario_sources, serving.world, serving.history),
     *(rivals.openenv, rivals.wiremock),
-    *(offline.run, offline.shared_world, offline.grading, memory.memory, memory.memory_inline),
+    *(offline.start, offline.run, offline.shared_world, offline.grading, memory.memory, memory.memory_inline),
 )
 BENCHMARKS = {benchmark.__name__.replace("_", "-"): benchmark for benchmark in _ALL}
 

@@ -1,4 +1,4 @@
-"""What a user waits for: a whole run, and grading."""
+"""What a user waits for: a start, a whole run, and grading."""
 
 import json
 import statistics
@@ -12,25 +12,41 @@ from pathlib import Path
 from benchmarks.speed import episode
 from benchmarks.speed.figures import Effort, Figure
 from benchmarks.speed.rig import SERVERS_CORE, on_cores
-from mockdesk.load.launch import environment_without
+from mockdesk.load.launch import environment_without, served
 from mockdesk_client.agent import Agent
+from mockdesk_client.control import Control
 from mockdesk_contracts.base import MockdeskError
 from mockdesk_contracts.log import Log
 from mockdesk_grader.grading import grade
 
 
-def _run(rounds: int, *options: object) -> tuple[float, int]:
-    """The median seconds of `mockdesk run`, from the process's start to its end, and its episodes."""
-    times = []
-    with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "mockdesk", "run", *map(str, options), "--out=run.json", "--force", "--json"]
-        for _ in range(rounds):
-            start = time.perf_counter()
-            done = subprocess.run(command, capture_output=True, cwd=folder, env=environment_without("MOCKDESK_"))
+def _timed(rounds: int, *arguments: object) -> tuple[float, bytes]:
+    """The median seconds of a `mockdesk` command, from the process's start to its end, and what it printed."""
+    times, command = [], [sys.executable, "-m", "mockdesk", *map(str, arguments)]
+    for _ in range(rounds):
+        with tempfile.TemporaryDirectory() as folder:
+            env, start = environment_without("MOCKDESK_") | {"MOCKDESK_DATA": folder}, time.perf_counter()
+            done = subprocess.run(command, capture_output=True, cwd=folder, env=env)
             times.append(time.perf_counter() - start)
-            if done.returncode:
-                raise MockdeskError(f"The run exited with {done.returncode}: {done.stderr.decode()[-1000:]}")
-    return statistics.median(times), json.loads(done.stdout)["graded"]
+        if done.returncode:
+            raise MockdeskError(f"mockdesk exited with {done.returncode}: {done.stderr.decode()[-1000:]}")
+    return statistics.median(times), done.stdout
+
+
+def _run(rounds: int, *options: object) -> tuple[float, int]:
+    seconds, report = _timed(rounds, "run", *options, "--out=run.json", "--json")
+    return seconds, json.loads(report)["graded"]
+
+
+def start(effort: Effort) -> Iterator[Figure]:
+    times = []
+    for _ in range(effort.rounds):
+        began = time.perf_counter()
+        with served() as server, Control(server.url, server.key) as control:
+            control.request("GET", "/readyz")
+            times.append(time.perf_counter() - began)
+    yield Figure("Seconds until `serve` is ready", statistics.median(times), "on a new database", at_most=(2, 2))
+    yield Figure("Seconds for `demo`", _timed(effort.rounds, "demo")[0], "", at_most=(20, 20))
 
 
 def run(effort: Effort) -> Iterator[Figure]:

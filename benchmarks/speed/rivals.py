@@ -48,11 +48,15 @@ def openenv(effort: Effort) -> Iterator[Figure]:
     _install("uv", "pip", "install", "--python", python, f"openenv=={OPENENV}", "uvloop", "httptools")
     serve = (python, _SIDE, "serve", json.dumps(scenario.state), json.dumps(episode.recorded(scenario)[1][0]))
     with mockdesk() as server, other_server(*serve) as rival:
-        for mode, words in (("reconnect", "a socket for each episode"), ("keep", "sockets kept and reset")):
+        # A socket is OpenEnv's session, so the marks are for the first way, in which each episode has its own.
+        for mode, words, marks in (
+            ("reconnect", "a socket for each episode", (1.5, 2)),
+            ("keep", "sockets kept and reset", None),
+        ):
             found = side_by_side(under_wrk(server, EPISODE), _over_websockets(python, rival, mode), effort)
             ours, theirs = found.first * len(EPISODE), found.second * len(EPISODE)
             detail = f"{theirs:,.0f} us against {ours:,.0f}; {found.spread}"
-            yield Figure(f"OpenEnv's CPU an episode over ours, {words}", found.ratio, detail, at_least=(1.5, 2))
+            yield Figure(f"OpenEnv's CPU an episode over ours, {words}", found.ratio, detail, at_least=marks)
         check_stored(server)
 
 

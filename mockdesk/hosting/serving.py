@@ -10,13 +10,15 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
+from functools import partial
+from typing import Any, cast
 
 import uvicorn
 
 from mockdesk.hosting.app import build_app
 from mockdesk_contracts.base import MockdeskError
+from mockdesk_server.accepting import AcceptingProtocol
 from mockdesk_server.backend import Backend
-from mockdesk_server.gathering import GatheringProtocol
 from mockdesk_server.metrics import Figure
 from mockdesk_server.monitoring import Monitored
 
@@ -57,7 +59,7 @@ class Server:
             log_config=None,
             lifespan="off",
             ws="none",
-            http=GatheringProtocol,
+            http=cast(Any, partial(AcceptingProtocol, listener)),
             server_header=False,
             timeout_keep_alive=75,
             timeout_graceful_shutdown=GRACE_SECONDS,
