@@ -1,9 +1,11 @@
 import csv
 import io
 import json
+import os
 import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -14,7 +16,7 @@ from ruamel.yaml import YAML
 
 from mockdesk.cli import main
 from mockdesk_grader.run_file import read_run_file
-from mockdesk_grader.wording import rerun_command
+from mockdesk_grader.wording import rerun_command, run_command
 from tests.played_runs import BLOCKED_WRITE, FAIL, PASS, WRONG_WRITE, hostile_run, policy_run, saved, scripted
 from tests.support import need
 
@@ -160,3 +162,17 @@ def test_the_example_workflow_uses_options_that_exist():
     for name, *arguments in commands:
         main.get_command(None, name).make_context(name, arguments)
     assert [name for name, *_ in commands] == ["run", "report", "compare"]
+
+
+def test_the_whole_runs_command_names_its_arms_and_scenarios():
+    run, _ = policy_run(settings={"rerun": ["mockdesk", "run", "--", "node", "a.js"], "only": ["refund-1"]})
+    assert run_command(run) == "mockdesk run --only refund-1 --arms retrieval,oracle --out again.json -- node a.js"
+
+
+def test_files_are_written_though_the_reader_of_the_output_has_left(tmp_path):
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = ["report", saved(tmp_path / "run.json", scripted(FAIL)), "--csv", tmp_path / "a.csv"]
+    subprocess.run([sys.executable, "-m", "mockdesk", *command], stdout=writing)
+    os.close(writing)
+    assert "wrong_decision" in (tmp_path / "a.csv").read_text()

@@ -184,7 +184,7 @@ def test_abort_seals_the_log_and_keeps_the_detail(control, start):
     [
         ("evidence-study/too-lat", {}, 404, "Did you mean 'too-late'"),
         ("nothing/here", {}, 404, "no suite"),
-        (ticket_scenario(domain="ticket"), {}, 422, "Choose from: tickets, ledger"),
+        (ticket_scenario(domain="ticket"), {}, 422, "Did you mean 'tickets'"),
         (ticket_scenario(max_step=3), {}, 422, "scenario.max_step: unknown key"),
         (ticket_scenario(), {"arm": "orcale"}, 422, "unknown arm"),
         (ticket_scenario(), {"disable_guards": ["lock"]}, 422, "Did you mean 'locked'"),

@@ -27,10 +27,10 @@ def _deeper_than(value: Any, depth: int) -> bool:
     return bool(level)
 
 
-def suggest(word: str, known: Iterable[str]) -> str:
+def suggest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """A sentence to follow "unknown X": the likely spelling, or else the choices."""
     choices = list(known)
-    if close := difflib.get_close_matches(word, choices):
+    if close := difflib.get_close_matches(word, choices, cutoff=cutoff):
         # `refund` is about as near to `deny_refund` as to `issue_refund`, and one guess would mislead.
         likeness = {choice: difflib.SequenceMatcher(None, choice, word).ratio() for choice in close}
         return f"Did you mean {' or '.join(repr(c) for c in close if likeness[close[0]] - likeness[c] < 0.05)}?"

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from mockdesk_contracts.base import MockdeskError, sha256
+from mockdesk_contracts.parsing import suggest
 from mockdesk_contracts.scenario import Scenario
 from mockdesk_domains.domain import Domain
 from mockdesk_domains.errors import ScenarioError
@@ -39,7 +40,8 @@ class Catalog:
 
     def domain(self, name: str) -> Domain[Any]:
         if name not in self.domains:
-            hint = f"Choose from: {', '.join(self.domains)}. Load a domain of your own with --domain FILE."
+            # A name that is not very close is more likely the user's own domain than a slip.
+            hint = f"{suggest(name, self.domains, cutoff=0.8)} Load a domain of your own with --domain FILE."
             raise ScenarioError(("domain",), f"there is no domain {name!r}. {hint}")
         return self.domains[name]
 

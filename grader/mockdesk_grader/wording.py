@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from mockdesk_contracts.arm import PRESETS, Arm
+from mockdesk_contracts.arm import FULL, PRESETS, Arm
 from mockdesk_contracts.report import ArmPair, Comparison, Difference, Interval, Rate, Report, Summary
 from mockdesk_contracts.run import Run
 
@@ -158,20 +158,34 @@ def freeze_text(run: Run) -> str | None:
     return f"The run does not match its freeze, {freeze.get('file')}" + (f": {differences}." if differences else ".")
 
 
-def run_command(run: Run) -> list[str] | None:
-    """The command that made the run, where it was recorded."""
+def _recorded_command(run: Run) -> list[str] | None:
     argv = run.settings.get("rerun")
     if not (isinstance(argv, list) and argv and all(isinstance(word, str) for word in argv)):
         return None
     return argv if argv[0] == "mockdesk" else ["mockdesk", *argv]
 
 
+def _with_options(argv: list[str], *options: str) -> str:
+    end = argv.index("--") if "--" in argv else len(argv)
+    return shlex.join([*argv[:end], *options, "--out", "again.json", *argv[end:]])
+
+
+def run_command(run: Run) -> str | None:
+    """The command that makes the whole run again, where it was recorded."""
+    if (argv := _recorded_command(run)) is None:
+        return None
+    only = run.settings.get("only")
+    options = [word for id in (only if isinstance(only, list) else ()) for word in ("--only", str(id))]
+    if run.arms != [FULL]:
+        options += ["--arms", ",".join("ARM.json" if arm.by_scenario else _arm_option(arm, "") for arm in run.arms)]
+    return _with_options(argv, *options)
+
+
 def rerun_command(run: Run, scenario_id: str, arm: str) -> str:
     """The command that runs one scenario again. What the run did not record stands in capitals."""
-    argv = run_command(run) or ["mockdesk", "run", "--suite", run.suite or "YOUR_SUITE", "--", "YOUR_AGENT"]
-    end = argv.index("--") if "--" in argv else len(argv)
+    argv = _recorded_command(run) or ["mockdesk", "run", "--suite", run.suite or "YOUR_SUITE", "--", "YOUR_AGENT"]
     written = next((_arm_option(each, scenario_id) for each in run.arms if each.name == arm), arm)
-    return shlex.join([*argv[:end], "--only", scenario_id, "--arms", written, "--out", "again.json", *argv[end:]])
+    return _with_options(argv, "--only", scenario_id, "--arms", written)
 
 
 def _arm_option(arm: Arm, scenario_id: str) -> str:

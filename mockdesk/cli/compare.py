@@ -65,14 +65,14 @@ def command(
     check_outputs(filter(None, [html, markdown]), [baseline, candidate], as_json=as_json, force=force)
     before, after = graded_run(baseline, catalog), graded_run(candidate, catalog)
     comparison = compare(before, after, tolerance)
-    if as_json:
-        say_json(comparison)
-    elif STDOUT not in (html, markdown):
-        _print(comparison)
     if html:
         write_output(html, comparison_page(comparison, before[1], after[1]))
     if markdown:
         write_output(markdown, comparison_markdown(comparison))
+    if as_json:
+        say_json(comparison)
+    elif STDOUT not in (html, markdown):
+        _print(comparison)
     failures = comparison.regressions if fail_on_regression else []
     for regression in failures:
         say(f"Failed: {regression}", err=True, fg="red")

@@ -80,11 +80,12 @@ def command(
     check_outputs(outputs.values(), [run_file], as_json=as_json, force=force)
     run, results = graded_run(run_file, catalog)
     report = report_of(run, results)
+    # Files come first, since a reader such as `head` may leave while the rest is printed.
+    writers = {"html": report_page, "junit": junit, "markdown": markdown, "csv": csv_table}
+    for name, path in outputs.items():
+        write_output(path, writers[name](report, results))
     if as_json:
         say_json(report)
     elif STDOUT not in outputs.values():
         print_report(report)
-    writers = {"html": report_page, "junit": junit, "markdown": markdown, "csv": csv_table}
-    for name, path in outputs.items():
-        write_output(path, writers[name](report, results))
     raise SystemExit(exit_code(report, thresholds))

@@ -1,7 +1,7 @@
 """The operator's side: create sessions and runs, and pull their logs and grades."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 from urllib.parse import quote
 
 import httpx
@@ -15,6 +15,8 @@ from mockdesk_contracts.packing import unpack
 from mockdesk_contracts.run import Episode, EpisodePage, NewRun, Run, RunCreated, RunList, RunProgress
 from mockdesk_contracts.scenario import Scenario
 from mockdesk_contracts.session import SessionCreated, SessionIds, SuiteInfo, SuiteList
+
+Page = TypeVar("Page", SessionIds, RunList, EpisodePage)
 
 
 def _segment(text: str) -> str:
@@ -44,6 +46,13 @@ class Control:
         return checked(
             send(self._http, method, self.url + path, body, repeatable=self._patient, headers=headers, params=params)
         )
+
+    def _pages(self, model: type[Page], path: str, cursor: str, **query: Any) -> Iterator[Page]:
+        while True:
+            yield (page := model.model_validate_json(self.request("GET", path, **query).content))
+            if page.next is None:
+                return
+            query[cursor] = page.next
 
     def create_session(
         self,
@@ -78,12 +87,8 @@ class Control:
 
     def sessions(self) -> Iterator[str]:
         """The ids of the sessions that belong to no run, newest first."""
-        before = None
-        while True:
-            page = SessionIds.model_validate_json(self.request("GET", "/v1/sessions", before=before).content)
+        for page in self._pages(SessionIds, "/v1/sessions", "before"):
             yield from page.sessions
-            if (before := page.next) is None:
-                return
 
     def upload_suite(self, name: str, scenarios: Sequence[Scenario]) -> SuiteInfo:
         body = {"scenarios": [scenario.data for scenario in scenarios]}
@@ -100,12 +105,8 @@ class Control:
 
     def runs(self) -> Iterator[Run]:
         """Every run, newest first."""
-        before = None
-        while True:
-            page = RunList.model_validate_json(self.request("GET", "/v1/runs", before=before).content)
+        for page in self._pages(RunList, "/v1/runs", "before"):
             yield from page.runs
-            if (before := page.next) is None:
-                return
 
     def progress(self, run_id: str) -> RunProgress:
         return RunProgress.model_validate_json(self.request("GET", f"/v1/runs/{_segment(run_id)}").content)
@@ -117,12 +118,8 @@ class Control:
 
     def episodes(self, run_id: str) -> Iterator[Episode]:
         """Every planned episode of a run, with its logs."""
-        start: int | None = 0
-        while start is not None:
-            response = self.request("GET", f"/v1/runs/{_segment(run_id)}/sessions", start=start, logs=True)
-            page = EpisodePage.model_validate_json(response.content)
+        for page in self._pages(EpisodePage, f"/v1/runs/{_segment(run_id)}/sessions", "start", logs=True):
             yield from unpack(page)
-            start = page.next
 
     def report(self, run_id: str) -> dict[str, Any]:
         """The report route's reply."""

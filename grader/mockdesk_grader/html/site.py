@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -60,7 +59,7 @@ def _environment(templates: tuple[Path, ...], scripts: tuple[Path, ...]) -> Envi
         episodes=_episodes_link,
         episode=_episode_link,
     )
-    environment.filters.update(n="{:,}".format, css="{:.2%}".format, utc=_utc, shell=shlex.join, json=canonical)
+    environment.filters.update(n="{:,}".format, css="{:.2%}".format, utc=_utc, json=canonical)
     return environment
 
 
