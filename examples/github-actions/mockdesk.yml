@@ -37,7 +37,9 @@ jobs:
       # baseline.json is a run file that you accepted and committed. Renew it whenever the scenarios change.
       - name: Compare with the baseline
         if: ${{ !cancelled() && hashFiles('run.json') != '' && hashFiles('baseline.json') != '' }}
-        run: mockdesk compare baseline.json run.json --html comparison.html --fail-on-regression
+        run: >-
+          mockdesk compare baseline.json run.json --html comparison.html --markdown -
+          --fail-on-regression >> "$GITHUB_STEP_SUMMARY"
 
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}

@@ -45,7 +45,7 @@ class Sqlite:
 
     def _connect(self, timeout: float | None = None) -> sqlite3.Connection:
         timeout = self._timeout if timeout is None else timeout
-        connection = sqlite3.connect(self.name, timeout, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(self.name, timeout=timeout, isolation_level=None, check_same_thread=False)
         connection.execute("PRAGMA synchronous=FULL")
         return connection
 
