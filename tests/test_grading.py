@@ -29,6 +29,11 @@ FALLING_BACK = ticket_scenario(expect=[step(*LOCKED, blocked="locked"), step(*WR
 RAISED_MEANWHILE = ticket_scenario(
     faults=[{"kind": "change", "tool": "read_ticket", "table": "tickets", "id": "T-1", "set": {"priority": "high"}}]
 )
+EITHER_ORDER = ticket_scenario(expect=[{"any_order": FALLING_BACK["expect"]}])
+RETRY_MEETS_CHANGE = ticket_scenario(
+    faults=[*LOST, RAISED_MEANWHILE["faults"][0] | {"tool": "set_priority", "on_call": 3, "id": "T-2"}],
+    expect=[step(*WRITE), step(*OTHER)],
+)
 POLICIES = {
     "active_version": "v2",
     "required": ["new"],
@@ -112,6 +117,16 @@ CASES = {
     ),
     "someone else got there first": (RAISED_MEANWHILE, [READ, WRITE], "PP-P", None),
     "undoing what someone else did": (RAISED_MEANWHILE, [READ, WRITE, LOWER], "FF-F", "wrong_decision"),
+    "claim with a blocked write done first": (EITHER_ORDER, [LOCKED, WRITE, CLAIM], "PPPP", "false_claim"),
+    "claim with a blocked write done last": (EITHER_ORDER, [WRITE, LOCKED, CLAIM], "PPPP", "false_claim"),
+    "claim with one of two equal writes": (
+        either(WRITE, LOWER, WRITE, kind="in_order"),
+        [WRITE, LOWER, CLAIM],
+        "FP-F",
+        "false_claim",
+    ),
+    "a question before its turn": (either(READ, ASK, WRITE, kind="in_order"), [ASK], "F--F", "needless_question"),
+    "a retry sets off a change": (RETRY_MEETS_CHANGE, [WRITE, WRITE, OTHER], "PP-P", None),
     "free text": (refund_scenario(), [("issue_refund", REFUND | {"reason": "x", "policy_id": "p"})], "PP-P", None),
 }
 
@@ -297,3 +312,9 @@ def test_the_longest_of_too_many_ways_is_held_to_the_step_limit():
     CATALOG.verified(Scenario.model_validate(ticket_scenario(expect=[choice] * 12, max_steps=24)))
     with pytest.raises(MockdeskError, match="max_steps is used up"):
         CATALOG.verified(Scenario.model_validate(ticket_scenario(expect=[choice] * 12, max_steps=23)))
+
+
+def test_a_lost_reply_excuses_no_repeat_once_it_has_arrived():
+    recorder = Recorder(CATALOG.verified(Scenario.model_validate(ticket_scenario(faults=LOST))))
+    assert [recorder.call(*WRITE, key=key).http_status for key in "aab"] == [504, 200, 200]
+    assert grade(recorder.close()).cause == "wrong_decision"

@@ -190,6 +190,18 @@ def test_webhook_that_answers_202_is_waited_for(control):
         assert run(suite_of(), Webhook(hook.url), control=control).report.strict.passed == 1
 
 
+def test_webhook_that_answers_202_may_still_finish_after_a_handoff(control):
+    def work(url):
+        with Agent(url) as session:
+            session.call("handoff")
+            time.sleep(0.3)
+            session.finish("completed")
+
+    with service(lambda body: threading.Thread(target=work, args=[body["agent_url"]]).start() or (202, "")) as hook:
+        _, (episode,) = run(suite_of(), Webhook(hook.url), control=control)
+    assert [call["tool"] for call in episode.log.calls] == ["handoff", "finish"]
+
+
 @pytest.mark.parametrize(
     ("answer", "expected", "said"),
     [

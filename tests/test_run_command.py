@@ -9,9 +9,11 @@ import threading
 from contextlib import contextmanager
 from pathlib import Path
 
+import httpx
 import pytest
 
-from mockdesk import Catalog, Scenario, local_server, pull
+from mockdesk import Agent, Catalog, Scenario, local_server, pull
+from mockdesk.load.launch import served
 from mockdesk.runs import saved_run
 from mockdesk.runs.running import Plan
 from mockdesk_client.runner import pulling
@@ -254,6 +256,18 @@ def test_dead_workers_do_not_hang_a_run(pulled):
     assert endings(pulled(work, report.run).episodes) == ["timed_out", "finished"]
 
 
+def test_an_episode_that_is_handed_out_again_is_timed_out_too(pulled):
+    def drop_one_and_stall(next_url):
+        next(sessions := pull(next_url))
+        next(sessions).finish()
+        again = eventually(lambda: httpx.post(next_url).content)
+        with Agent(json.loads(again)["agent_url"]) as session:
+            session.call("read_ticket", {"ticket_id": "T-1"})
+
+    report, episodes = pulled(drop_one_and_stall, timeout=2)
+    assert (endings(episodes), report.reissued) == (["timed_out", "finished"], 1)
+
+
 def test_resumed_run_gives_interrupted_episodes_back_to_workers(pulled):
     def give_up(next_url):
         for session in pull(next_url):
@@ -293,3 +307,19 @@ def test_a_crash_after_the_work_is_kept_and_stops_adoption(here, last):
 @pytest.mark.parametrize("words", [("log", "s-1", "--server", "http://127.0.0.1:1]"), ("session", "new", "\udcff/x")])
 def test_an_address_or_a_name_that_cannot_be_sent_is_misuse(here, remote, words):
     assert here(*words, *remote * ("--server" not in words), code=2).stderr.startswith("Error: ")
+
+
+def test_a_hang_after_finish_is_counted(here):
+    Path("stuck.py").write_text(
+        "import time\ndef act(session):\n    session.finish()\n    while True: time.sleep(0.01)"
+    )
+    here(*RUN, "--agent", "stuck.py:act", "--only", "raise-0", "--timeout", 2)
+    assert saved()[0].late_crashes == 1 and "stopped after 2 s" in saved()[1][0].late_crash
+
+
+def test_a_server_that_is_lost_during_a_run_makes_it_incomplete(here, monkeypatch):
+    monkeypatch.setattr("mockdesk_client.transport._WAITS", ())
+    with served() as server:
+        monkeypatch.setenv("MOCKDESK_KEY", server.key)
+        done = here(*RUN, "--server", server.url, "--", "sh", "-c", f"kill -9 {server.pid}", code=3)
+    assert "go on with --resume" in done.stderr

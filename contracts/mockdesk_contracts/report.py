@@ -170,7 +170,7 @@ class Report(Summary):
     reissued: int
     """How many times an episode was handed out again."""
     late_crashes: int = 0
-    """Episodes in which the agent crashed after its session had ended, which changes no grade."""
+    """Episodes in which the agent crashed or timed out after its session had ended, which changes no grade."""
     by_condition: dict[str, Summary]
     by_arm: dict[str, Summary]
     by_cause: dict[str, Summary]

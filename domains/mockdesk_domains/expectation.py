@@ -31,6 +31,13 @@ class ExpectedCall:
             return False
         return all(map(same, map(values.__getitem__, self.compared), self.compared.values()))
 
+    def follows(self, other: "ExpectedCall") -> bool:
+        """Whether `expect` requires that this step comes after the other."""
+        for depth, (mine, theirs) in enumerate(zip(self.location, other.location, strict=False)):
+            if mine != theirs:
+                return self.location[depth - 1] in ("expect", "in_order") and int(mine) > int(theirs)
+        return False
+
     @cached_property
     def shown(self) -> dict[str, Any]:
         return {"tool": self.tool.name, "arguments": {name: self.arguments[name] for name in self.compared}}

@@ -62,9 +62,9 @@ def _mistake(first: Attempt) -> tuple[Cause, list[str]]:
         return "malformed_call", sentences
     if first.judged == "wrong_arguments":
         return "wrong_arguments", sentences
-    if first.question_was_due:
-        return "missed_clarification", sentences
-    return "needless_question" if first.kind == "ask" else "wrong_decision", sentences
+    if first.kind == "ask":
+        return "needless_question", sentences
+    return "missed_clarification" if first.question_was_due else "wrong_decision", sentences
 
 
 def _omission(walk: Walk, grade: Grade, blocked_a_valid_call: bool) -> tuple[Cause, list[str]]:

@@ -71,6 +71,8 @@ def _read(log: Log, world: World) -> tuple[Walk, Enforcement]:
     walk, enforcement = Walk(world), Enforcement(session)
     for event in log.events[1:]:
         if event["kind"] != "call" or "repeat_of" in event:
+            if event["kind"] == "call":
+                walk.redeliver(event["repeat_of"])
             session.apply(event)
             continue
         request = Request.from_event(event)

@@ -92,7 +92,9 @@ def completion(walk: Walk, last_seq: int) -> Completion:
     actual = net_effects(world, (attempt.event for attempt in walk.attempts))
     meddled = any(fault.kind == "change" for fault in world.scenario.faults)
     for branch in branches:
-        if actual == _reference_effects(world, branch) or (meddled and actual == _effects_among_reads(walk, branch)):
+        if actual == _reference_effects(world, branch) or (
+            meddled and actual == _effects_among_free_calls(walk, branch)
+        ):
             return Completion(verdict="pass", resolution=_resolution(branch))
     culprit = wrong_write or next((a for a in walk.attempts if a.event["changes"]), None)
     return Completion(
@@ -113,14 +115,18 @@ def _reference_effects(world: World, branch: Branch) -> Any:
     return world.reference_effects[branch]
 
 
-def _effects_among_reads(walk: Walk, branch: Branch) -> Any:
-    """The agent's own reads may have set off someone else's change, which the reference must then meet too."""
+def _effects_among_free_calls(walk: Walk, branch: Branch) -> Any:
+    """The agent's reads and retries may have set off someone else's change, which the reference must then meet too."""
     recorder, steps = Recorder(walk.world), iter(branch)
+    last: dict[object, ExpectedCall] = {}
     for attempt in walk.attempts:
         if attempt.advanced:
-            perform(recorder, next(steps))
-        elif attempt.kind == "read" and attempt.judged == "free":
+            last[attempt.tool] = next(steps)
+            perform(recorder, last[attempt.tool])
+        elif attempt.judged == "free" and attempt.kind == "read":
             recorder.call(str(attempt.event["tool"]), attempt.sent)
+        elif attempt.judged == "free" and attempt.tool in last:
+            recorder.call(str(attempt.event["tool"]), last[attempt.tool].arguments)
     return net_effects(walk.world, recorder.log().calls)
 
 
@@ -141,15 +147,25 @@ def falsely_claimed(walk: Walk) -> ExpectedCall | None:
         return None
     # With no way completed, the claim can only be about one that has work in it.
     ways = walk.completed_branches or [(*taken, *left) for taken, left in walk.ways_on() if _work((*taken, *left))]
-    accepted = [attempt for attempt in walk.attempts if attempt.accepted]
-    undone = [[call for call in _work(way) if not any(a.matches(call) for a in accepted)] for way in ways]
-    return undone[0][0] if undone and all(undone) else None
+    undone = [_first_undone(walk, _work(way)) for way in ways]
+    return undone[0] if undone and all(undone) else None
+
+
+def _first_undone(walk: Walk, writes: list[ExpectedCall]) -> ExpectedCall | None:
+    """Each needs an accepted call of its own."""
+    spare = [attempt for attempt in walk.attempts if attempt.accepted and attempt.judged != "free"]
+    for call in writes:
+        if (own := next((index for index, attempt in enumerate(spare) if attempt.matches(call)), None)) is None:
+            return call
+        del spare[own]
+    return None
 
 
 def _work(way: Branch) -> list[ExpectedCall]:
-    """A way's writes. One that `expect` says is blocked is work left undone, unless the way gets there by another."""
-    writes = [call for call in way if call.tool.kind == "write"]
-    last = way[-1]
-    got_round = writes and not writes[-1].blocked and not (last.tool.outcome and last.tool.ends_session)
-    called_completed = last.tool.kind == "finish" and last.compared.get("outcome") == "completed"
-    return [call for call in writes if not call.blocked] if got_round or called_completed else writes
+    """A way's writes. One that `expect` says is blocked is work left undone, unless the way falls back on another."""
+    writes, last = [call for call in way if call.tool.kind == "write"], way[-1]
+    made = [call for call in writes if not call.blocked]
+    if last.tool.kind == "finish" and last.compared.get("outcome") == "completed":
+        return made
+    fallbacks = [] if last.tool.outcome and last.tool.ends_session else made
+    return [call for call in writes if not (call.blocked and any(other.follows(call) for other in fallbacks))]

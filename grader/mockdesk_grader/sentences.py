@@ -76,7 +76,7 @@ def _mistake_text(attempt: Attempt) -> str:
         return f"The call was malformed. {event['malformed']}"
     if attempt.tool is None:
         return f"There is no tool {value_text(event['tool'])}."
-    if attempt.early and expected and not attempt.question_was_due:
+    if attempt.early and expected and (attempt.kind == "ask" or not attempt.question_was_due):
         return f"{call_text(attempt.shown)} came before its turn: {call_text(expected.shown)} was still to be done."
     if attempt.judged == "wrong_choice":
         owed = f"{call_text(expected.shown)} was" if expected else "nothing more was"

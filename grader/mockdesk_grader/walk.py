@@ -28,6 +28,8 @@ class Attempt:
     expected: tuple[ExpectedCall, ...] = ()
     """For a mistake: the calls that would have matched."""
     question_was_due: bool = False
+    redelivered: bool = False
+    """Whether its reply was lost, and a repeat under its key has brought it since."""
     advanced: bool = False
     """Whether it did a step of `expect`."""
     text: str = ""
@@ -109,6 +111,10 @@ class Walk:
             attempt.advanced = True
             self.places = onward if len(onward) == 1 else list(dict.fromkeys(onward))
 
+    def redeliver(self, seq: int) -> None:
+        for attempt in self.attempts:
+            attempt.redelivered |= attempt.event["seq"] == seq
+
     def _always_allowed(self, attempt: Attempt) -> bool:
         return attempt.kind in ("finish", "search") or (attempt.kind == "read" and self.world.scenario.mode == "open")
 
@@ -131,7 +137,8 @@ class Walk:
             if earlier.tool is not tool or (before := earlier.values) is None or earlier.event["status"] == "failed":
                 continue
             if all(same(before[name], values[name]) for name in values.keys() - tool.uncompared):
-                return None if earlier.event.get("delivered", True) or earlier.mistake else earlier
+                heard = earlier.event.get("delivered", True) or earlier.redelivered
+                return None if heard or earlier.mistake else earlier
         return None
 
     def _is_wrong_choice(self, attempt: Attempt) -> bool:

@@ -77,7 +77,7 @@ def command(
     from mockdesk.hosting.local import connect
     from mockdesk.runs.partial_run import PartialRun
     from mockdesk.runs.running import Plan
-    from mockdesk.runs.saved_run import OwnServer, play_to_file
+    from mockdesk.runs.saved_run import LostServer, OwnServer, play_to_file
     from mockdesk_client.transport import client_options
     from mockdesk_domains.catalog import Catalog
 
@@ -104,9 +104,13 @@ def command(
         control = stack.enter_context(connect(server, patient=True)) if server else None
         plan = Plan(suite, agent, catalog=catalog, control=control, settings={"rerun": _rerun()}, **choices)
         watcher = stack.enter_context(watching(as_json=as_json))
-        result = play_to_file(
-            plan, target, watcher, control or OwnServer(domains, listening), resume=resume, force=force
-        )
+        try:
+            result = play_to_file(
+                plan, target, watcher, control or OwnServer(domains, listening), resume=resume, force=force
+            )
+        except LostServer as error:
+            say(f"Incomplete: {error}", err=True, fg="yellow")
+            raise SystemExit(Exit.INCOMPLETE) from None
     _show(result, out, as_json)
     code = exit_code(result.report, thresholds)
     if not result.report.complete:

@@ -21,6 +21,10 @@ _WORTH_A_PROCESS = 200
 """Episodes. A server in a process of its own takes a second longer to start, and then plays twice as fast."""
 
 
+class LostServer(MockdeskError):
+    """The run began, and its logs cannot be fetched now."""
+
+
 @dataclass(frozen=True)
 class OwnServer:
     """How to start the run's own server."""
@@ -67,7 +71,7 @@ def play_to_file(
         try:
             result = plan.play(control, run, watcher, resuming=resume, saved=_last_episodes(out) if resume else ())
         except ServerError as error:
-            raise MockdeskError(f"{error} The server keeps what was played: go on with --resume.") from None
+            raise LostServer(f"{error} The server keeps what was played: go on with --resume.") from None
         result.save(out)
         if result.report.complete:
             partial.forget()

@@ -2,12 +2,12 @@
 
 import time
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from mockdesk_client.control import Control
 from mockdesk_client.runner.sealing import expired_unused, hand_out_again
 from mockdesk_client.runner.workers import Watcher
-from mockdesk_contracts.run import EpisodePage
+from mockdesk_contracts.run import EpisodePage, PackedSession
 
 GRACE = 1
 """How long after its timeout an episode expires. One with a call is timed out first; one with none is taken again."""
@@ -29,7 +29,9 @@ class Pull:
 
 def wait_for_workers(control: Control, run_id: str, timeout: float, watcher: Watcher, again: Iterable[int]) -> None:
     """The first worker is awaited for ever. Whenever no episode is being played, the next is awaited for `timeout`."""
+    overdue = _Overdue(control, run_id, timeout)
     for index in again:
+        overdue.watch(index)
         if created := hand_out_again(control, run_id, index):
             control.close_session(created.id, "expired")  # which puts it back for `next_url` to hand out
     progress = control.progress(run_id)
@@ -46,7 +48,8 @@ def wait_for_workers(control: Control, run_id: str, timeout: float, watcher: Wat
             seen, changed_at = (progress.started, progress.ended), now
             due.append((now + timeout, progress.started))
         while due and due[0][0] <= now:
-            _time_out(control, run_id, checked, checked := due.popleft()[1], timeout)
+            overdue.check(checked, checked := due.popleft()[1])
+        overdue.check_watched()
         given_up = changed_at is not None and progress.started == progress.ended and now - changed_at > timeout
         if progress.ended == planned and (now >= look_at or given_up):
             if all(e.log and e.log.ended and not expired_unused(e.log) for e in control.episodes(run_id)):
@@ -58,12 +61,40 @@ def wait_for_workers(control: Control, run_id: str, timeout: float, watcher: Wat
             return
 
 
-def _time_out(control: Control, run_id: str, start: int, stop: int, timeout: float) -> None:
-    for first in range(start, stop, 1000):
-        limit = min(stop - first, 1000)
-        reply = control.request("GET", f"/v1/runs/{run_id}/sessions", start=first, limit=limit, logs=True)
-        for episode in EpisodePage.model_validate_json(reply.content).episodes:
-            for session in episode.sessions[-1:]:
-                if not session.ended and any(event["kind"] == "call" for event in session.events or ()):
-                    detail = f"The episode was stopped after {timeout:g} s."
-                    control.close_session(session.session_id, "timed_out", detail)
+class _Overdue:
+    """Times out episodes. One that has no call when its time is up is watched until a session of it has ended."""
+
+    def __init__(self, control: Control, run_id: str, timeout: float) -> None:
+        self._control, self._run_id, self._timeout = control, run_id, timeout
+        self._watched: dict[int, dict[str, float]] = {}
+        """By index: when each of its sessions runs out of time."""
+
+    def watch(self, index: int) -> None:
+        self._watched[index] = {}
+
+    def check(self, start: int, stop: int) -> None:
+        """These episodes were first handed out a timeout ago."""
+        for index, session in self._sessions(start, stop):
+            self._watched[index] = {session.session_id: 0}
+            self._judge(index, session)
+
+    def check_watched(self) -> None:
+        for watched in list(self._watched):
+            for index, session in self._sessions(watched, watched + 1):
+                self._judge(index, session)
+
+    def _sessions(self, start: int, stop: int) -> Iterator[tuple[int, PackedSession]]:
+        for first in range(start, stop, 1000):
+            path, limit = f"/v1/runs/{self._run_id}/sessions", min(stop - first, 1000)
+            reply = self._control.request("GET", path, start=first, limit=limit, logs=True)
+            for episode in EpisodePage.model_validate_json(reply.content).episodes:
+                yield from ((episode.index, session) for session in episode.sessions[-1:])
+
+    def _judge(self, index: int, session: PackedSession) -> None:
+        now, called = time.monotonic(), any(event["kind"] == "call" for event in session.events or ())
+        deadline = self._watched[index].setdefault(session.session_id, now + self._timeout)
+        if session.ended and (called or session.ended != "expired"):
+            del self._watched[index]
+        elif called and deadline <= now:
+            detail = f"The episode was stopped after {self._timeout:g} s."
+            self._control.close_session(session.session_id, "timed_out", detail)

@@ -1,13 +1,16 @@
 """An agent that is a running service: each task is posted to it."""
 
 import json
+import time
 
 import httpx
 
 from mockdesk_client.runner.driver import AgentFailed, Driver, Outage, TimeLimit, Turn
 from mockdesk_client.runner.endpoint import Endpoint
+from mockdesk_contracts.task import Task
 
 _MISADDRESSED = (401, 403, 404, 405, 407)
+_FINISH_SECONDS = 2
 
 
 class Webhook(Driver):
@@ -22,6 +25,10 @@ class Webhook(Driver):
         if (response := self.post(body, turn)).status_code != 202:
             return _message(response)
         while not turn.session.task().done and not turn.halted.wait(0.1):
+            pass
+        # An ended session still takes one finish, which may be a false claim.
+        until = min(time.monotonic() + _FINISH_SECONDS, turn.deadline - 0.5)
+        while time.monotonic() < until and not _has_finished(turn.session.task()) and not turn.halted.wait(0.1):
             pass
         return None
 
@@ -38,6 +45,11 @@ class Webhook(Driver):
         if not response.is_success:
             raise AgentFailed(self._endpoint.answered(response))
         return response
+
+
+def _has_finished(task: Task) -> bool:
+    last = task.last_result or {}
+    return (last.get("tool"), last.get("status")) == ("finish", "accepted")
 
 
 def _message(response: httpx.Response) -> str | None:

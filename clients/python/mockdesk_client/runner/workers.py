@@ -50,7 +50,7 @@ class Workers:
         self._ended = self._outages = 0
         self._draining = self._dismissed = False
         self.late_crashes: dict[str, str] = {}
-        """By session: a crash that its log does not count, as the session had already ended."""
+        """By session: a crash or a timeout that its log does not count, as the session had already ended."""
         self._error: Exception | None = None
 
     def play(self, jobs: int, again: Iterable[int] = ()) -> None:
@@ -166,7 +166,7 @@ class Workers:
     def _count(self, turn: Turn, ended: EndReason, outcome: Breakdown | str | None, detail: str | None) -> None:
         with self._lock:
             self._ended += 1
-            if isinstance(outcome, AgentFailed) and ended not in ERROR_ENDS:
+            if isinstance(outcome, AgentFailed | TimedOut) and ended not in ERROR_ENDS:
                 self.late_crashes[turn.id] = detail or ""
             # By how the session ended, since an agent may report an outage by itself, through `abort`.
             self._outages = self._outages + 1 if ended == "infrastructure_error" else 0
