@@ -3,7 +3,7 @@
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import httpx
 import pytest
@@ -21,7 +21,7 @@ def answering(*replies):
 
     def serve():
         for reply in replies:
-            with listener.accept()[0] as connection:
+            with suppress(OSError), listener.accept()[0] as connection:
                 connection.recv(65536)
                 connection.recv(1) if reply is None else connection.sendall(reply)
 

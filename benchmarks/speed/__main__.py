@@ -29,7 +29,7 @@ def main(names: tuple[str, ...], quick: bool) -> None:
         for name in names or BENCHMARKS:
             for figure in BENCHMARKS[name](QUICK if quick else FULL):
                 standings.append("" if quick else figure.standing)
-                value = f"{figure.value:,.{0 if figure.value >= 50 else 2}f}"
+                value = f"{figure.value:,.0f}" if figure.value >= 50 else f"{figure.value:.3g}"
                 click.echo(f"| {figure.measure} | {value} | {figure.marks} | {standings[-1]} | {figure.detail} |")
     except MockdeskError as error:
         click.echo(f"Error: {error}", err=True)

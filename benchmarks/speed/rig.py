@@ -111,7 +111,10 @@ def _round(sides: Sequence[Side], seconds: int) -> list[float]:
     with on_cores(OTHER_CORES), ThreadPoolExecutor(len(sides)) as threads:
         played = list(threads.map(lambda side: side.load(seconds), sides))
     if not all(count.requests for count in played):
-        raise MockdeskError("A server answered nothing for a whole round.")
+        # On a busy machine, the one second of a quick round may pass before the first reply.
+        if seconds > 30:
+            raise MockdeskError("A server answered nothing for a whole round.")
+        return _round(sides, seconds * 2)
     used = [_cpu_seconds(side.pid) - start for side, start in zip(sides, before, strict=True)]
     return [cpu * 1e6 / count.requests for cpu, count in zip(used, played, strict=True)]
 
