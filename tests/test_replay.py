@@ -46,7 +46,7 @@ def test_an_edit_is_found_even_with_every_hash_recomputed(named):
     data = exported()
     EDITS[named](data)
     log = rehashed(data)
-    assert "hash" not in (broken_chain(log) or "")
+    assert broken_chain(log) is None
     assert named in " ".join(replay(log))
 
 

@@ -27,9 +27,7 @@ class ExpectedCall:
     location: Location = field(compare=False)
 
     def matches(self, tool: str | None, values: Mapping[str, Any]) -> bool:
-        if tool != self.tool.name:
-            return False
-        return all(map(same, map(values.__getitem__, self.compared), self.compared.values()))
+        return tool == self.tool.name and all(same(values[name], value) for name, value in self.compared.items())
 
     def follows(self, other: "ExpectedCall") -> bool:
         """Whether `expect` requires that this step comes after the other."""

@@ -22,7 +22,7 @@ _WORDED_ELSEWHERE = ("invalid_arguments", "unknown_tool")
 
 
 def broken_chain(log: Log) -> str | None:
-    """Where the hashes and the events show that the log was edited, if they do."""
+    """Where the hashes show that the log was edited, if they do."""
     if log.opened["scenario_hash"] != log.scenario.hash:
         return "The scenario does not match the hash that the session was opened with."
     previous = ""
@@ -31,6 +31,13 @@ def broken_chain(log: Log) -> str | None:
             return f"Event {position} is missing or out of order."
         if event["hash"] != (previous := event_hash(previous, event)):
             return f"Event {position} does not match its hash."
+    return None
+
+
+def sign_of_edit(log: Log) -> str | None:
+    """What shows an edit with no call executed: a broken chain, or an ending, which no hash covers, at odds with it."""
+    if broken := broken_chain(log):
+        return broken
     if (log.ended, log.sealed) != (ending := end_of(log.events)):
         return f"The log says ended {log.ended}, sealed {log.sealed}; its events give {ending[0]}, {ending[1]}."
     return None
@@ -43,7 +50,7 @@ def replay(log: Log, catalog: Catalog | None = None) -> list[str]:
         problems = list(_differences(log, world))
     except (MockdeskError, ValueError, TypeError) as error:
         problems = [f"The session cannot be opened again: {error}"]
-    if broken := broken_chain(log):
+    if broken := sign_of_edit(log):
         problems.append(broken)
     return [*problems, *version_warnings(log, world)] if problems else []
 

@@ -18,7 +18,7 @@ from mockdesk_contracts.parsing import MAX_DEPTH, explain, parse_json
 from mockdesk_contracts.report import Report, RunFile
 from mockdesk_contracts.run import Episode, Packed, Run
 from mockdesk_domains.catalog import Catalog
-from mockdesk_grader.replay import broken_chain, replay
+from mockdesk_grader.replay import replay, sign_of_edit
 from mockdesk_grader.report import build_report
 from mockdesk_grader.sentences import value_text
 from mockdesk_grader.stats.results import Result, results_of
@@ -71,7 +71,7 @@ def run_of(data: Any, path: Path) -> tuple[Report, list[Episode]]:
 def graded_run(path: Path, catalog: Catalog | None = None) -> tuple[Run, list[Result]]:
     """A run file's episodes, graded afresh. One whose plan is not whole, or whose logs were edited, is refused."""
     report, episodes = read_run_file(path)
-    edits = (f"{_named(e)}: {broken}" for e in episodes if e.log and (broken := broken_chain(e.log)))
+    edits = (f"{_named(e)}: {broken}" for e in episodes if e.log and (broken := sign_of_edit(e.log)))
     if problem := next(chain(_plan_problems(report.run, episodes), edits), None):
         raise MockdeskError(f"{path} is a damaged run file. {problem}")
     return report.run, results_of(episodes, catalog)

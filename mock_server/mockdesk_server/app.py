@@ -11,7 +11,7 @@ from mockdesk_contracts.base import MockdeskError
 from mockdesk_server import control, doors
 from mockdesk_server.backend import Backend
 from mockdesk_server.errors import ApiError
-from mockdesk_server.web import error_response
+from mockdesk_server.web import error_response, refusal
 
 
 class App:
@@ -29,7 +29,7 @@ class App:
         try:
             response = await self._dispatch(scope, receive)
         except ApiError as error:
-            response = error_response(error.status, error.code, str(error), error.headers)
+            response = refusal(error)
         except MockdeskError as error:
             response = error_response(422, "invalid_request", str(error))
         except ClientDisconnect:

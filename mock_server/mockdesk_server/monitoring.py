@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from mockdesk_server.backend import Backend
 from mockdesk_server.errors import Unavailable
 from mockdesk_server.metrics import Kind
-from mockdesk_server.web import error_response, json_response
+from mockdesk_server.web import error_response, json_response, refusal
 
 logger = logging.getLogger("mockdesk.request")
 
@@ -41,10 +41,6 @@ def _log(scope: Scope, kind: Kind, status: int, seconds: float) -> None:
     logger.info("request", extra={"fields": fields})
 
 
-def _refusal(error: Unavailable) -> Response:
-    return error_response(error.status, error.code, str(error), error.headers)
-
-
 class Monitored:
     """Plain ASGI middleware. It runs for every call, so it does little."""
 
@@ -70,7 +66,7 @@ class Monitored:
         except asyncio.CancelledError:
             # A stopping server has run out of patience. uvicorn would say 500, which no client retries.
             if not answered:
-                await _refusal(Unavailable("The server is stopping."))(scope, receive, counting)
+                await refusal(Unavailable("The server is stopping."))(scope, receive, counting)
             raise
 
     async def _probe(self, scope: Scope) -> ASGIApp:
@@ -84,5 +80,5 @@ class Monitored:
         try:
             await self._backend.store.check_writable()
         except Unavailable as error:
-            return _refusal(error)
+            return refusal(error)
         return json_response({"status": "ready"})

@@ -48,6 +48,10 @@ def error_response(status: int, code: str, message: str, headers: Mapping[str, s
     return json_response({"error": {"code": code, "message": message}}, status, headers)
 
 
+def refusal(error: ApiError) -> Response:
+    return error_response(error.status, error.code, str(error), error.headers)
+
+
 def answer_headers(answer: Answer) -> dict[str, str] | None:
     return None if answer.retry_after is None else {"Retry-After": str(answer.retry_after)}
 

@@ -61,9 +61,9 @@ def command(
 
 
 def _warn_if_edited(log: "Log") -> None:
-    from mockdesk_grader.replay import broken_chain
+    from mockdesk_grader.replay import sign_of_edit
 
-    if broken := broken_chain(log):
+    if broken := sign_of_edit(log):
         say(f"Warning: a log of {log.scenario.id} was edited. {broken}", err=True, fg="yellow")
 
 

@@ -96,9 +96,11 @@ class Plan:
     def register(self, control: Control) -> Run:
         run = control.progress(control.create_run(self.new).id).run
         # The logs are graded here, so a domain that differs there must be found out before they are made.
-        for name in self._changed_domains(run):
-            problem = f"The server has another version of the domain {name}, so its replies would be misjudged here"
-            raise MockdeskError(f"{problem}. Restart it with the same --domain file as this command.")
+        if changed := self._changed_domains(run):
+            raise MockdeskError(
+                f"The server has another version of the domain {changed[0]}, so its replies would be misjudged here. "
+                "Restart it with the same --domain file as this command."
+            )
         return run
 
     def _changed_domains(self, run: Run) -> list[str]:

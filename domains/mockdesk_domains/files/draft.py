@@ -6,8 +6,9 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 
 from mockdesk_contracts.base import MockdeskError
-from mockdesk_contracts.parsing import Location, dotted, problems, suggest
+from mockdesk_contracts.parsing import Location, problems, suggest
 from mockdesk_contracts.scenario import AnyOrder, Expected, InOrder, OneOf, Scenario
+from mockdesk_domains.errors import ScenarioError
 from mockdesk_domains.files.source import Spot
 
 MERGED = ("state", "knowledge", "labels")
@@ -52,7 +53,7 @@ class Draft:
         return self._spots[known].where(location[len(known) :])
 
     def explain(self, location: Location, problem: str) -> str:
-        return (f"{dotted(location)}: " if location else "") + self._with_fix(location, problem)
+        return str(ScenarioError(location, self._with_fix(location, problem)))
 
     def error(self, location: Location, problem: str) -> MockdeskError:
         return MockdeskError(f"{self.where(location)}: {self.explain(location, problem)}")

@@ -19,7 +19,7 @@ from mockdesk_domains.task import listed_tools, task
 from mockdesk_server.backend import Backend
 from mockdesk_server.doors.dialects import mcp_tool
 from mockdesk_server.errors import ApiError
-from mockdesk_server.web import error_response
+from mockdesk_server.web import refusal
 
 _VERSION = version("mockdesk")
 _REFUSED = "The MCP message around the call is not a valid request: check its id, its _meta and its headers."
@@ -144,7 +144,7 @@ class _Calling(_Exchange):
                 await self._sessions.call(self._id, refused)
         except ApiError as error:
             held.clear()
-            await error_response(error.status, error.code, str(error), error.headers)(scope, receive, hold)
+            await refusal(error)(scope, receive, hold)
         for message in held:
             await send(message)
 
